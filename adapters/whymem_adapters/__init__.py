@@ -1,0 +1,1 @@
+"""The built-in adapters. Nothing here is public: outside code uses `whymem.adapter`."""

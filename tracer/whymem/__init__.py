@@ -1,0 +1,1 @@
+"""A provenance debugger for AI agents' memory."""

@@ -1,0 +1,3 @@
+from whymem._cli.main import run
+
+run()

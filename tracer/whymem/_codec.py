@@ -1,0 +1,207 @@
+"""Records to and from plain data. Every spelling that whymem accepts for a field is settled here."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime
+from typing import Any
+
+from whymem._errors import RecordError
+from whymem._records import KINDS, Hit, Record
+from whymem._scopes import parse_scope
+from whymem._times import format_time, parse_time
+
+_TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
+
+
+def parse_record(data: Mapping[str, Any]) -> Record:
+    """Validate plain data as a record. Unknown keys are kept under `extra`; null means absent.
+
+    Raises RecordError, which names the field and what is wrong with it.
+    """
+    kind = data.get("kind")
+    model = KINDS.get(kind.strip().lower()) if isinstance(kind, str) else None
+    if model is None:
+        problem = "it has no `kind`" if kind is None else f"{kind!r:.40} is not a kind of record"
+        raise RecordError(f"{problem} (the kinds are {', '.join(KINDS)})")
+    fields = _parse_fields(data, _PARSERS_BY_KIND[model.kind])
+    for name in _REQUIRED.get(model.kind, ("id",)):
+        if name not in fields:
+            raise RecordError(f"the {model.kind} has no `{name}`")
+    return model(**fields)
+
+
+def record_to_dict(record: Record, *, embedding: bool = True) -> dict[str, Any]:
+    """The native form of a record: strict JSON data that `parse_record` reads back unchanged."""
+    data: dict[str, Any] = {"kind": record.kind}
+    for name in _FIELD_ORDER[record.kind]:
+        value = getattr(record, name)
+        if value is not None and (embedding or name != "embedding"):
+            data[name] = value if type(value) is str else plain(value)
+    return data
+
+
+def plain(value: object) -> Any:
+    """Any value as strict JSON data. Numbers that JSON lacks become "nan", "inf" and "-inf"."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, datetime):
+        return format_time(parse_time(value))
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [plain(item) for item in value]
+    if isinstance(value, Hit):
+        fields = {name: getattr(value, name) for name in Hit.__struct_fields__}
+        return {name: plain(item) for name, item in fields.items() if item is not None and item is not True}
+    if isinstance(value, bytes | memoryview):
+        return bytes(value).decode("utf-8", "backslashreplace")
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _parse_fields(data: Mapping[str, Any], parsers: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    unknown: dict[str, Any] = {}
+    for name, value in data.items():
+        if value is None or name == "kind":
+            continue
+        parser = parsers.get(name)
+        if parser is None:
+            unknown[str(name)] = plain(value)
+        elif value != "" or parser is _text:
+            try:
+                fields[name] = parser(value)
+            except (ValueError, TypeError, OverflowError) as error:
+                raise RecordError(f"bad `{name}`: {error}") from None
+    if unknown:
+        fields["extra"] = {**fields.get("extra", {}), **unknown}
+    return fields
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Mapping | list | tuple):
+        return json.dumps(plain(value), ensure_ascii=False)
+    return str(plain(value))
+
+
+def _id(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | Mapping | list | tuple):
+        raise ValueError(f"{value!r:.60} is not an id")
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(plain(value))
+
+
+def _word(value: Any) -> str:
+    return _id(value).strip().lower()
+
+
+def _items(value: Any) -> Iterable[Any]:
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        value = json.loads(value)
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+def _ids(value: Any) -> tuple[str, ...]:
+    return tuple(_id(item) for item in _items(value) if item is not None and item != "")
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, bool):
+        raise ValueError(f"{value!r} is not a number")
+    try:
+        return float(value)
+    except (ValueError, TypeError):
+        raise ValueError(f"{value!r:.60} is not a number") from None
+
+
+def _count(value: Any) -> int | float:
+    if type(value) is int:
+        return value
+    number = _number(value)
+    return int(number) if number.is_integer() else number
+
+
+def _whole(value: Any) -> int:
+    count = _count(value)
+    if not isinstance(count, int):
+        raise ValueError(f"{value!r:.60} is not a whole number")
+    return count
+
+
+def _flag(value: Any) -> bool:
+    flag = _TRUTH.get(str(value).strip().lower())
+    if flag is None:
+        raise ValueError(f"{value!r:.60} is neither true nor false")
+    return flag
+
+
+def _vector(value: Any) -> tuple[float, ...]:
+    items = _items(value)
+    try:
+        return tuple(map(float, items))
+    except TypeError:
+        # JavaScript writes NaN as null.
+        return tuple(math.nan if item is None else _number(item) for item in items)
+
+
+def _origin(value: Any) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        return {"store": _text(value)}
+    return {str(key): _text(item) for key, item in value.items() if item is not None}
+
+
+def _extra(value: Any) -> dict[str, Any]:
+    return dict(plain(value)) if isinstance(value, Mapping) else {"extra": plain(value)}
+
+
+def _hits(value: Any) -> tuple[Hit, ...]:
+    return tuple(_hit(item) for item in _items(value))
+
+
+def _hit(value: Any) -> Hit:
+    if isinstance(value, Hit):
+        return value
+    if not isinstance(value, Mapping):
+        return Hit(memory=_id(value))
+    try:
+        return Hit(**_parse_fields(value, _HIT_PARSERS))
+    except RecordError as error:
+        raise ValueError(str(error)) from None
+
+
+def _all(parser: Callable[[Any], Any], names: str) -> dict[str, Callable[[Any], Any]]:
+    return dict.fromkeys(names.split(), parser)
+
+
+_PARSERS = {
+    **_all(_id, "id native_id thread memory job superseded_by author channel actor status layer"),
+    **_all(_text, "text before after name error query question reason"),
+    **_all(_word, "role action score_kind of"),
+    **_all(_ids, "sources likely_sources entities inputs outputs recalls aliases"),
+    **_all(parse_time, "at updated_at valid_at expires_at retired_at embedded_at settled_at since"),
+    **_all(_number, "confidence cutoff top_score"),
+    **_all(_count, "seq reinforced"),
+    **_all(_whole, "top_k candidates returned"),
+    **_all(_flag, "live searchable complete recorded replayed"),
+    "scope": parse_scope,
+    "origin": _origin,
+    "extra": _extra,
+    "embedding": _vector,
+    "hits": _hits,
+}
+_HIT_PARSERS = {"memory": _id, "score": _number, "text": _text, "returned": _flag, "extra": _extra}
+_PARSERS_BY_KIND = {kind: {name: _PARSERS[name] for name in model.__struct_fields__} for kind, model in KINDS.items()}
+_PARSERS_BY_KIND["job"]["status"] = _word
+_REQUIRED = {
+    "message": ("id", "text"),
+    "memory": ("id", "text"),
+    "answer": ("id", "text"),
+    "coverage": ("id", "of"),
+}
+_LAST = ("origin", "extra", "embedding")
+_FIELD_ORDER = {kind: sorted(model.__struct_fields__, key=_LAST.__contains__) for kind, model in KINDS.items()}
