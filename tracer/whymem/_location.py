@@ -8,7 +8,7 @@ from typing import Any
 
 from whymem._errors import StoreError
 from whymem._records import Gap
-from whymem._textfile import json_values, open_text
+from whymem._textfile import json_values, text_head
 
 _URL = re.compile(r"([A-Za-z][\w+.-]*)://")
 _USERINFO = re.compile(r"(://[^:/@\s]*:).*@")
@@ -77,8 +77,7 @@ class Location:
         """The start of a text file, unpacked and decoded; empty for anything else."""
         if self.file is None or self.is_sqlite:
             return ""
-        with open_text(self.file) as file:
-            return file.read(_HEAD_CHARACTERS)
+        return text_head(self.file, _HEAD_CHARACTERS)
 
     @cached_property
     def first_json(self) -> Any:
