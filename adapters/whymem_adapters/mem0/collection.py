@@ -1,0 +1,84 @@
+"""One vector collection, whatever holds it. A backend supplies these, and `Mem0Adapter` does the rest."""
+
+import contextlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection as Many
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from whymem._records import Scope
+from whymem.adapter import Gap, SearchProfile, Selection
+from whymem_adapters.mem0.payloads import Backend, Payload, search_profile
+
+_Item = TypeVar("_Item")
+
+
+class Point(Struct, frozen=True, gc=False):
+    """One entry of a collection, without its vector."""
+
+    id: str
+    payload: Payload
+    stored_at: datetime | None = None
+    """When the backend itself says that it was inserted."""
+    has_vector: bool = True
+
+
+class Collection(ABC):
+    """Every method reads the collection as it is now. A failure is raised as StoreError."""
+
+    backend: Backend
+    store: str
+    """The folder or URL that holds it, without any password."""
+    name: str
+    paths: tuple[Path, ...] = ()
+    entities: "Collection | None" = None
+    """Its `<name>_entities` collection, if there is one."""
+    hidden: str | None = None
+    """Why some of its points may be out of sight, if any may."""
+
+    @abstractmethod
+    def points(self, selection: Selection, /) -> Iterator[Point | Gap]:
+        """At least the points that meet the selection's `scopes`, `ids`, `prefix` or `words`, each once.
+
+        With none of those, all of them, oldest first if the backend knows. A point may be yielded whose
+        scope only includes a selected one.
+        """
+
+    @abstractmethod
+    def vectors(self, ids: Many[str], /) -> Mapping[str, tuple[float, ...]]:
+        """The dense vectors of these points. One that cannot be read is left out."""
+
+    @abstractmethod
+    def scopes(self) -> Iterable[Scope]:
+        """Every distinct `payloads.scope_of` of its points."""
+
+    def deleted(self) -> Mapping[str, Scope]:
+        """The owners of deleted points, where the backend still knows them."""
+        return {}
+
+    def search(self, *, v2: bool) -> SearchProfile:
+        return search_profile(self.backend, v2=v2)
+
+    def identity(self) -> object:
+        """Equal for two openings of one collection."""
+        return self.store, self.name
+
+    def session(self) -> contextlib.AbstractContextManager[object]:
+        return contextlib.nullcontext()
+
+    def version(self) -> object | None:
+        return None
+
+    def close(self) -> None:  # noqa: B027 (optional: most backends hold nothing open)
+        """Release connections."""
+
+
+def batches(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
