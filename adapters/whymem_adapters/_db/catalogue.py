@@ -1,0 +1,74 @@
+"""Questions for PostgreSQL's catalogue, in terms that CockroachDB also understands."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from psycopg.postgres import types
+
+from whymem_adapters._db.base import Column, Database, QueryError, Table, quote
+
+_COLUMNS = """
+SELECT n.nspname, c.relname, pg_table_is_visible(c.oid), c.relkind IN ('v', 'm'), a.attname, t.typname
+FROM pg_catalog.pg_class c
+JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relispartition IS NOT TRUE
+  AND n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', 'crdb_internal')
+ORDER BY 1, 2, a.attnum
+"""
+_GUARDED = """
+SELECT n.nspname, c.relname, row_security_active(c.oid)
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE c.relrowsecurity
+"""
+_VIEWS = """
+SELECT DISTINCT v.relname, t.relname
+FROM pg_catalog.pg_rewrite r
+JOIN pg_catalog.pg_depend d ON d.objid = r.oid AND d.refobjid <> r.ev_class
+JOIN pg_catalog.pg_class v ON v.oid = r.ev_class
+JOIN pg_catalog.pg_class t ON t.oid = d.refobjid
+"""
+
+
+def tables(database: Database) -> dict[str, Table]:
+    found: dict[str, Table] = {}
+    for schema, name, visible, view, column, kind in database.rows(_COLUMNS):
+        key = name if visible else f"{schema}.{name}"
+        if key not in found:
+            found[key] = Table(name, schema, {}, f"{quote(schema)}.{quote(name)}", view=view)
+        found[key].columns[column] = kind
+    return found
+
+
+def typed(database: Database, columns: list[tuple[str, int]]) -> list[Column]:
+    """Name the type of each (name, type oid)."""
+    names = {oid: ("" if info.oid == oid else "_") + info.name for _, oid in columns if (info := types.get(oid))}
+    if others := [oid for _, oid in columns if oid not in names]:
+        sql = "SELECT CAST(oid AS int8), typname FROM pg_catalog.pg_type WHERE CAST(oid AS int8) = ANY(:oids)"
+        names.update((oid, name) for oid, name in database.rows(sql, {"oids": others}))
+    return [Column(name, names.get(oid, "")) for name, oid in columns]
+
+
+def row_security(database: Database, sql: str) -> list[str]:
+    with database.session():
+        try:
+            guarded = database.rows(_GUARDED)
+        except QueryError:
+            if database.cockroach:  # Versions without the function have no row security.
+                return []
+            raise
+        active = {name for _, name, applies in guarded if applies}
+        if not active:
+            return []
+        # The plan is no guide: a policy that hides every row removes its table from the plan.
+        named = set(_named(sql, active))
+        views = database.rows(_VIEWS)
+        reached = set(_named(sql, {view for view, _ in views}))
+        while more := {table for view, table in views if view in reached} - reached:
+            reached |= more
+        return sorted(named | (reached & active))
+
+
+def _named(sql: str, names: set[Any]) -> Iterator[str]:
+    return (name for name in names if re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", sql, re.IGNORECASE))

@@ -1,0 +1,69 @@
+"""An SQLite file as a Database. Each query has its own connection, so no lock outlasts it."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from whymem._loaded import file_version
+from whymem._sqlite import connect
+from whymem_adapters._db.base import BATCH_ROWS, Column, Database, Parameters, QueryError, Row, Table, quote, spooled
+
+_PROBLEMS = {
+    "no such table": "table",
+    "no such column": "column",
+    "syntax error": "syntax",
+    "incomplete input": "syntax",
+    "unrecognized token": "syntax",
+    "no such function": "syntax",
+    "ambiguous column": "syntax",
+    "one statement at a time": "syntax",
+    "number of bindings": "syntax",
+    "readonly": "write",
+}
+
+
+class SqliteDatabase(Database):
+    dialect = "sqlite"
+
+    def __init__(self, path: Path) -> None:
+        self.label = str(path)
+        self.paths = (path,)
+
+    def rows(self, sql: str, parameters: Parameters = None) -> list[Row]:
+        with self._cursor(sql, parameters) as cursor:
+            return cursor.fetchall()
+
+    def stream(self, sql: str, parameters: Parameters = None) -> Iterator[Row]:
+        with self._cursor(sql, parameters) as cursor:
+            rows = spooled(iter(lambda: cursor.fetchmany(BATCH_ROWS), []))
+        yield from rows
+
+    def describe(self, sql: str) -> list[Column]:
+        with self._cursor(f"SELECT * FROM (\n{sql}\n) AS q LIMIT 0", None) as cursor:
+            return [Column(column[0], "") for column in cursor.description]
+
+    def tables(self) -> dict[str, Table]:
+        found = {}
+        with connect(self.paths[0]) as connection:
+            listing = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name"
+            for name, kind in connection.execute(listing).fetchall():
+                # A virtual table whose extension is missing cannot even list its columns.
+                with contextlib.suppress(sqlite3.OperationalError):
+                    rows = connection.execute("SELECT name, lower(type) FROM pragma_table_xinfo(?)", (name,))
+                    found[name] = Table(name, None, dict(rows), quote(name), view=kind == "view")
+        return found
+
+    def version(self) -> object:
+        return file_version(self.paths)
+
+    @contextlib.contextmanager
+    def _cursor(self, sql: str, parameters: Parameters) -> Iterator[sqlite3.Cursor]:
+        with connect(self.paths[0]) as connection:
+            try:
+                yield connection.execute(sql.replace("\\:", ":"), dict(parameters or {}))
+            except (sqlite3.OperationalError, sqlite3.ProgrammingError, sqlite3.DataError) as error:
+                if "locked" in str(error):
+                    raise
+                problem = next((kind for words, kind in _PROBLEMS.items() if words in str(error)), "other")
+                raise QueryError(str(error), problem=problem) from None

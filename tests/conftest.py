@@ -1,0 +1,49 @@
+"""Fixtures that several areas share."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+_SERVER_FIXTURES = {"postgres_server", "redis_program"}
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """One server for the session; under xdist, one for each worker that needs it."""
+    pytest.importorskip("psycopg")
+    from support.postgres import find_postgres, running_postgres
+
+    programs = find_postgres()
+    if programs is None:
+        pytest.skip("no PostgreSQL with pgvector; run scripts/install-servers")
+    with running_postgres(programs) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """A fresh database."""
+    database = postgres_server.create_database()
+    yield database
+    postgres_server.drop_database(database)
+
+
+@pytest.fixture(scope="session")
+def redis_program():
+    """The path of `redis-server`."""
+    from support.postgres import find_program
+
+    return find_program("redis-server") or pytest.skip("no redis-server; run scripts/install-servers")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """In CI a skipped database test is a failure, so that a missing server cannot pass for a green run."""
+    report = yield
+    needs_server = not _SERVER_FIXTURES.isdisjoint(getattr(item, "fixturenames", ()))
+    if report.skipped and needs_server and os.environ.get("CI") == "true" and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"a database test may not be skipped in CI ({report.longrepr[-1]})"
+    return report
