@@ -7,11 +7,12 @@ from datetime import date, datetime
 from typing import Any
 
 from whymem._errors import RecordError
-from whymem._records import KINDS, Hit, Record
+from whymem._records import KINDS, Hit, Record, Scope
 from whymem._scopes import parse_scope
 from whymem._times import format_time, parse_time
 
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
+_ROLES = {"human": "user", "ai": "assistant"}
 
 
 def parse_record(data: Mapping[str, Any]) -> Record:
@@ -20,13 +21,16 @@ def parse_record(data: Mapping[str, Any]) -> Record:
     Raises RecordError, which names the field and what is wrong with it.
     """
     kind = data.get("kind")
-    model = KINDS.get(kind.strip().lower()) if isinstance(kind, str) else None
+    model = (KINDS.get(kind) or KINDS.get(kind.strip().lower())) if isinstance(kind, str) else None
     if model is None:
         problem = "it has no `kind`" if kind is None else f"{kind!r:.40} is not a kind of record"
         raise RecordError(f"{problem} (the kinds are {', '.join(KINDS)})")
-    fields = _parse_fields(data, _PARSERS_BY_KIND[model.kind])
+    try:
+        fields = _parse_fields(data, _PARSERS_BY_KIND[model.kind])
+    except RecursionError:
+        raise RecordError("it is nested too deeply") from None
     for name in _REQUIRED.get(model.kind, ("id",)):
-        if name not in fields:
+        if fields.get(name) is None:
             raise RecordError(f"the {model.kind} has no `{name}`")
     return model(**fields)
 
@@ -65,12 +69,20 @@ def _parse_fields(data: Mapping[str, Any], parsers: Mapping[str, Callable[[Any],
     fields: dict[str, Any] = {}
     unknown: dict[str, Any] = {}
     for name, value in data.items():
-        if value is None or name == "kind":
-            continue
         parser = parsers.get(name)
+        if type(value) is str:
+            if parser is _text or (parser is _id and value):
+                fields[name] = value
+                continue
+            if not value and parser is not None:
+                continue
+        # Data frames write NaN for an empty cell.
+        elif value is None or (type(value) is float and value != value):
+            continue
         if parser is None:
-            unknown[str(name)] = plain(value)
-        elif value != "" or parser is _text:
+            if name != "kind":
+                unknown[str(name)] = plain(value)
+        else:
             try:
                 fields[name] = parser(value)
             except (ValueError, TypeError, OverflowError) as error:
@@ -100,14 +112,41 @@ def _word(value: Any) -> str:
     return _id(value).strip().lower()
 
 
+def _role(value: Any) -> str:
+    role = _word(value)
+    return _ROLES.get(role, role)
+
+
+def _layer(value: Any) -> str:
+    return "rule" if _word(value) == "rule" else _id(value)
+
+
+def _time(value: Any) -> datetime | None:
+    # PostgreSQL writes "never" as infinity, and Go writes an unset time as the year 1.
+    if value in ("infinity", "-infinity"):
+        return None
+    moment = parse_time(value)
+    return moment if moment.year > 1 else None
+
+
+def _scope(value: Any) -> Scope:
+    if type(value) is dict and len(value) == 1 and type(value.get("user")) is str:
+        return value.copy()
+    if isinstance(value, str) and value.startswith(('{"', "{}")):
+        value = json.loads(value)
+    return parse_scope(value)
+
+
 def _items(value: Any) -> Iterable[Any]:
+    if type(value) is list:
+        return value
     if isinstance(value, str) and value.lstrip().startswith("["):
         value = json.loads(value)
     return value if isinstance(value, list | tuple) else (value,)
 
 
 def _ids(value: Any) -> tuple[str, ...]:
-    return tuple(_id(item) for item in _items(value) if item is not None and item != "")
+    return tuple([item if type(item) is str else _id(item) for item in _items(value) if item not in (None, "")])
 
 
 def _number(value: Any) -> float:
@@ -119,22 +158,30 @@ def _number(value: Any) -> float:
         raise ValueError(f"{value!r:.60} is not a number") from None
 
 
-def _count(value: Any) -> int | float:
+def _measure(value: Any) -> float | None:
+    number = _number(value)
+    return None if math.isnan(number) else number
+
+
+def _count(value: Any) -> int | float | None:
     if type(value) is int:
         return value
-    number = _number(value)
-    return int(number) if number.is_integer() else number
+    # A 64-bit sequence number would lose its last digits as a float.
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
+    number = _measure(value)
+    return int(number) if number is not None and number.is_integer() else number
 
 
-def _whole(value: Any) -> int:
+def _whole(value: Any) -> int | None:
     count = _count(value)
-    if not isinstance(count, int):
+    if isinstance(count, float):
         raise ValueError(f"{value!r:.60} is not a whole number")
     return count
 
 
 def _flag(value: Any) -> bool:
-    flag = _TRUTH.get(str(value).strip().lower())
+    flag = _TRUTH.get(str(value).strip().lower().removesuffix(".0"))
     if flag is None:
         raise ValueError(f"{value!r:.60} is neither true nor false")
     return flag
@@ -160,13 +207,13 @@ def _extra(value: Any) -> dict[str, Any]:
 
 
 def _hits(value: Any) -> tuple[Hit, ...]:
-    return tuple(_hit(item) for item in _items(value))
+    return tuple([_hit(item) for item in _items(value) if item is not None])
 
 
 def _hit(value: Any) -> Hit:
     if isinstance(value, Hit):
         return value
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict | Mapping):
         return Hit(memory=_id(value))
     try:
         return Hit(**_parse_fields(value, _HIT_PARSERS))
@@ -179,22 +226,24 @@ def _all(parser: Callable[[Any], Any], names: str) -> dict[str, Callable[[Any], 
 
 
 _PARSERS = {
-    **_all(_id, "id native_id thread memory job superseded_by author channel actor status layer"),
+    **_all(_id, "id native_id thread memory job superseded_by author channel actor status"),
     **_all(_text, "text before after name error query question reason"),
-    **_all(_word, "role action score_kind of"),
+    **_all(_word, "action score_kind of"),
     **_all(_ids, "sources likely_sources entities inputs outputs recalls aliases"),
-    **_all(parse_time, "at updated_at valid_at expires_at retired_at embedded_at settled_at since"),
-    **_all(_number, "confidence cutoff top_score"),
+    **_all(_time, "at updated_at valid_at expires_at retired_at embedded_at settled_at since"),
+    **_all(_measure, "confidence cutoff top_score"),
     **_all(_count, "seq reinforced"),
     **_all(_whole, "top_k candidates returned"),
     **_all(_flag, "live searchable complete recorded replayed"),
-    "scope": parse_scope,
+    "role": _role,
+    "layer": _layer,
+    "scope": _scope,
     "origin": _origin,
     "extra": _extra,
     "embedding": _vector,
     "hits": _hits,
 }
-_HIT_PARSERS = {"memory": _id, "score": _number, "text": _text, "returned": _flag, "extra": _extra}
+_HIT_PARSERS = {"memory": _id, "score": _measure, "text": _text, "returned": _flag, "extra": _extra}
 _PARSERS_BY_KIND = {kind: {name: _PARSERS[name] for name in model.__struct_fields__} for kind, model in KINDS.items()}
 _PARSERS_BY_KIND["job"]["status"] = _word
 _REQUIRED = {

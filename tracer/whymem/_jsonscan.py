@@ -186,7 +186,7 @@ class JsonScanner:
                 if self._ended and (open_string or not self._data[error.pos :].strip()):
                     return 0, "it is cut off"
                 if self._ended or not (open_string or error.pos >= len(self._data) - _MARGIN):
-                    broken_line = self._data[error.pos : error.pos + 1] in (b"\r", b"\n")
+                    broken_line = self._data.startswith((b"\r", b"\n"), error.pos)
                     return 0, "it is cut off" if broken_line else f"it is not JSON ({_problem(error)})"
             while self._more() and self._is_unfinished():
                 pass

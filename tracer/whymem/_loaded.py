@@ -14,10 +14,11 @@ def file_version(paths: Iterable[Path]) -> tuple[object, ...]:
     """A value that changes when any of these files, or a file in any of these folders, does."""
     stamps: list[object] = []
     for path in paths:
-        if not path.exists():
+        if not os.path.exists(path):
             raise StoreError(f"{path} is no longer there; check that the store was not moved or deleted")
         files = sorted(path.rglob("*")) if path.is_dir() else [path, Path(f"{path}-wal")]
-        for file in files:
+        # Merely reading an SQLite file touches its -shm file.
+        for file in (file for file in files if not file.name.endswith("-shm")):
             try:
                 status = os.stat(file)
             except OSError:
@@ -47,5 +48,6 @@ class LoadedAdapter(Adapter):
     def _items(self) -> list[Record | Gap]:
         version = self.version()
         if self._loaded is None or self._loaded[0] != version:
+            self._loaded = None
             self._loaded = (version, list(self.load()))
         return self._loaded[1]

@@ -1,5 +1,6 @@
 """Times: reading them, writing them, and deciding what order they prove."""
 
+import contextlib
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
 
@@ -12,9 +13,20 @@ _PRECISIONS: dict[str | None, float] = {"day": 86400.0, "minute": 60.0, "millise
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?\d{9,19}(\.\d+)?")
-_HAS_SECONDS = re.compile(r".{8,10}?[T ]\d\d:?\d\d:?\d\d")
-_LOOSE_ISO = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ]+(\d\d?)(:[\d:.,]+))?\s*(?i:(UTC|GMT|Z)|)(.*)")
-_DAY_OR_MONTH_FIRST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d{2,4}\b")
+# These are compiled on first use, because most stores need none of them.
+_HAS_SECONDS = r".{8,10}?[Tt ]\d\d:?\d\d:?\d\d"
+_DIGITS_ONLY = r"((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)(\d{6})?"
+_YEAR_FIRST = r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
+_DAY_AND_NAME = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[ -](?P<month>[a-z]{3,9})\.?,?[ -](?P<year>\d{4})"
+_NAME_AND_DAY = r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_CLOCK = (
+    r"(?:(?:t|,? (?:at )?)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)?)?"
+    r" ?(?:utc|gmt|z)?(?:(?P<offset>[+-]\d\d(?::?\d\d)?)(?: [a-z]{3,4}| ?\([a-z ]+\)|\[[\w/+-]+\])?)?"
+)
+_MONTHS = "january february march april may june july august september october november december"
+_DAY_OR_MONTH_FIRST = r"\d\d?[-/.]\d\d?[-/.]\d{2,4}\b"
+_LONGEST = 100
 
 
 def parse_time(value: object) -> datetime:
@@ -32,7 +44,7 @@ def parse_time(value: object) -> datetime:
         if hasattr(value, "__float__") and not isinstance(value, bool):
             return _from_epoch(float(value))
     except OverflowError:
-        raise ValueError(f"{value!r} is outside the years 1 to 9999") from None
+        raise ValueError(f"{value!r:.80} is outside the years 1 to 9999") from None
     raise ValueError(f"{value!r:.80} is not a time; write it like 2026-05-02T14:30:00Z")
 
 
@@ -89,6 +101,11 @@ def _in_utc(moment: datetime) -> datetime:
 def _from_epoch(number: float) -> datetime:
     if number != number:
         raise ValueError("NaN is not a time")
+    # As an epoch, 20260502 would fall in 1970 and 20260502143000 in 2612.
+    if (1.9e7 < number < 2.1e7 or 1.9e13 < number < 2.1e13) and (
+        digits := re.fullmatch(_DIGITS_ONLY, f"{number:.15g}")
+    ):
+        return _from_text("T".join(filter(None, digits.groups())))
     # Seconds, milliseconds, microseconds and nanoseconds do not overlap between 1973 and the year 5138.
     for limit, per_second in ((1e11, 1), (1e14, 1e3), (1e17, 1e6)):
         if abs(number) < limit:
@@ -97,7 +114,7 @@ def _from_epoch(number: float) -> datetime:
 
 
 def _from_text(text: str) -> datetime:
-    if _NUMBER.fullmatch(text):
+    if text[4:5] != "-" and _NUMBER.fullmatch(text):
         return _from_epoch(float(text))
     try:
         moment = _in_utc(datetime.fromisoformat(text))
@@ -108,22 +125,35 @@ def _from_text(text: str) -> datetime:
         return moment
     if "." in text:
         return moment.replace(tzinfo=_MILLISECOND)
-    if moment.second or _HAS_SECONDS.match(text):
+    if moment.second or re.match(_HAS_SECONDS, text):
         return moment
     return moment.replace(tzinfo=_DAY if len(text) <= 10 else _MINUTE)
 
 
 def _tidied(text: str) -> str:
-    """The ISO form of a year-first time as people and spreadsheets type it."""
-    if loose := _LOOSE_ISO.fullmatch(text):
-        year, month, day, hour, rest, _, offset = loose.groups()
-        tidy = f"{year}-{month:0>2}-{day:0>2}" + (f"T{hour:0>2}{rest}" if hour else "") + offset.strip()
-        try:
-            datetime.fromisoformat(tidy)
-        except ValueError:
-            pass
-        else:
-            return tidy
-    if _DAY_OR_MONTH_FIRST.match(text):
+    """The ISO form of a time as people, mail and spreadsheets write it, where it has only one reading."""
+    loose = " ".join(text[:_LONGEST].lower().split()) if len(text) <= _LONGEST else ""
+    for day in (_YEAR_FIRST, _DAY_AND_NAME, _NAME_AND_DAY):
+        if found := re.fullmatch(_WEEKDAY + day + _CLOCK, loose):
+            with contextlib.suppress(ValueError):
+                tidy = _as_iso(found)
+                datetime.fromisoformat(tidy)
+                return tidy
+    if re.match(_DAY_OR_MONTH_FIRST, text):
         raise ValueError(f"{text!r:.80} could be day first or month first; write it like 2026-05-02T14:30:00Z")
     raise ValueError(f"{text!r:.80} is not a time; write it like 2026-05-02T14:30:00Z")
+
+
+def _as_iso(found: re.Match[str]) -> str:
+    month = found["month"]
+    if month.isalpha():
+        month = str([name.startswith(month) for name in _MONTHS.split()].index(True) + 1)
+    day = f"{found['year']}-{month:0>2}-{found['day']:0>2}"
+    if found["hour"] is None:
+        return day
+    hour = int(found["hour"])
+    if found["half"]:
+        if hour > 12:
+            raise ValueError("a 24-hour time has no AM or PM")
+        hour = hour % 12 + (12 if found["half"] == "pm" else 0)
+    return f"{day}T{hour:02}{found['rest']}{found['offset'] or ''}"

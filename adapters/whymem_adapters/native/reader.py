@@ -1,39 +1,103 @@
 """Reading a native file."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from whymem._loaded import LoadedAdapter
-from whymem._records import KINDS
-from whymem._textfile import json_values
-from whymem.adapter import Coverage, Gap, Record, RecordError, parse_record
+from whymem._jsonscan import decode_json
+from whymem._loaded import file_version
+from whymem._records import KINDS, Scope
+from whymem.adapter import Adapter, Coverage, Gap, Record, Selection
+from whymem_adapters.native.contents import Contents
+from whymem_adapters.native.shared_ids import qualified
 
 
-class NativeAdapter(LoadedAdapter):
+class NativeAdapter(Adapter):
+    """Parses the file once, and again when it changes. A large file's records are then fetched by offset."""
+
     fallback = True
 
     def __init__(self, path: Path) -> None:
         self.label = str(path)
         self.paths = (path,)
+        self._known: tuple[object, Contents] | None = None
 
-    def load(self) -> Iterator[Record | Gap]:
-        path = self.paths[0]
-        held, declared = set(), set()
-        for number, value in json_values(path):
-            if isinstance(value, Gap):
-                yield value
+    def version(self) -> object:
+        return file_version(self.paths)
+
+    def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
+        contents = self._contents()
+        yield from contents.losses
+        noted = False
+        for number, record in _candidates(contents, selection):
+            if number in contents.repeats:
                 continue
-            try:
-                if not isinstance(value, dict):
-                    raise RecordError("it is not a JSON object")
-                record = parse_record(value)
-            except RecordError as error:
-                yield Gap(f"{path.name} line {number} was skipped: {error}")
-                continue
-            if isinstance(record, Coverage) and not record.scope:
-                declared.add(record.of)
-            held.add(record.kind)
+            if contents.shared:
+                record, doubtful = qualified(record, contents.shared)
+                if doubtful and not noted:
+                    noted = True
+                    yield Gap(
+                        f"{contents.path.name} line {contents.index.lines[number]} points to {doubtful!r:.80}, which "
+                        f"is the id of both a message and a memory; write `message:ID` or `memory:ID` in such pointers"
+                    )
             yield record
-        for kind in KINDS:
-            if kind in held - declared - {"coverage"}:
-                yield Coverage(id=f"coverage:{kind}", of=kind, complete=True)
+
+    def scopes(self) -> Iterable[Scope]:
+        return list(self._contents().index.scopes.values())
+
+    def coverage(self) -> Iterable[Coverage]:
+        contents = self._contents()
+        held = {kind for _, kind in contents.index.groups}
+        claims = list(contents.claims)
+        for kind in (kind for kind in KINDS if kind in held):
+            own = [claim for claim in contents.claims if claim.of == kind]
+            if all(claim.scope for claim in own):
+                # Under another store's name, this claim would override the narrower ones instead of yielding to them.
+                stores = {(claim.origin or {}).get("store", self.label) for claim in own} or {self.label}
+                for store in sorted(stores):
+                    claims.append(Coverage(id=f"coverage:{kind}", of=kind, complete=True, origin={"store": store}))
+        return claims
+
+    def _contents(self) -> Contents:
+        version = self.version()
+        if self._known is None or self._known[0] != version:
+            self._known = None
+            self._known = (version, Contents(self.paths[0]))
+        return self._known[1]
+
+
+def _candidates(contents: Contents, selection: Selection) -> Iterator[tuple[int, Record]]:
+    index = contents.index
+    if not selection.narrows:
+        return contents.records(index.of_kinds(selection))
+    found = index.find(selection)
+    if not (selection.words or selection.prefix):
+        return contents.records(sorted(found))
+    if contents.held is not None:
+        return contents.records(index.of_kinds(selection))
+    may_match = _text_test(selection, contents)
+    lines = contents.raw(index.of_kinds(selection))
+    return ((number, contents.parse(number, raw)) for number, raw in lines if number in found or may_match(raw))
+
+
+def _text_test(selection: Selection, contents: Contents) -> Callable[[bytes], bool]:
+    """A test on a record's bytes that never turns down one that `words` or `prefix` asks for."""
+    words, least, prefix = selection.words, selection.least, selection.prefix
+    if prefix and contents.shared:
+        return lambda raw: True
+    escaped_prefix = json.dumps(prefix, ensure_ascii=False)[1:-1]
+
+    def may_match(raw: bytes) -> bool:
+        if b"\\" in raw or not raw.isascii():
+            try:
+                text = json.dumps(decode_json(raw)[0], ensure_ascii=False)
+            except ValueError:
+                raise contents.rewritten() from None
+        else:
+            text = raw.decode()
+        if prefix and escaped_prefix in text:
+            return True
+        lowered = text.lower()
+        return bool(words) and sum(map(lowered.__contains__, words)) >= least
+
+    return may_match

@@ -1,0 +1,144 @@
+"""What one pass over a native file learns, and fetching its records again by number."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import force_setattr, replace
+
+from whymem import _textbytes
+from whymem._codec import record_to_dict
+from whymem._jsonscan import JsonScanner, decode_json
+from whymem._progress import Progress
+from whymem._textbytes import TextBytes, too_many_bad_lines
+from whymem.adapter import Coverage, Gap, Record, RecordError, StoreError, parse_record
+from whymem_adapters.native.index import Index
+from whymem_adapters.native.losses import Losses, about
+
+HELD_BYTES = 8 * 2**20
+"""A file with no more text than this is held whole."""
+
+
+class Contents:
+    def __init__(self, path: Path) -> None:
+        self.path, self._label = path, str(path)
+        self.index = Index()
+        self.losses = Losses(path.name)
+        self.claims: list[Coverage] = []
+        self.held: list[Record] | None = []
+        self.repeats: set[int] = set()
+        """The records whose kind and id an earlier one has."""
+        self.shared: dict[str, tuple[str, ...]] = {}
+        """The ids that several kinds use, and those kinds."""
+        self._file_offset = self._scan()
+        self.index.seal()
+        self._settle_repeated_ids()
+
+    def records(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
+        """These records, whose numbers must rise."""
+        if self.held is not None:
+            return ((number, self.held[number]) for number in numbers)
+        return ((number, self.parse(number, raw)) for number, raw in self.raw(numbers))
+
+    def raw(self, numbers: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        return self._streamed(numbers) if self._file_offset is None else self._sought(numbers, self._file_offset)
+
+    def parse(self, number: int, raw: bytes) -> Record:
+        try:
+            return self._record(decode_json(raw)[0], self.index.lines[number])
+        except (ValueError, RecordError):
+            raise self.rewritten() from None
+
+    def rewritten(self) -> StoreError:
+        return StoreError(f"{self.path} was rewritten while it was being read; try again")
+
+    def _record(self, value: Any, line: int) -> Record:
+        if type(value) is not dict:
+            raise RecordError("it is not a JSON object")
+        record = parse_record(value)
+        if record.origin is None:
+            force_setattr(record, "origin", {"store": self._label, "key": f"line {line}"})
+        return record
+
+    def _scan(self) -> int | None:
+        scanner, bad = JsonScanner(self.path), 0
+        for line, offset, raw, value in scanner.pieces():
+            if type(value) is Gap:
+                self.losses.add(about(value, raw))
+                continue
+            try:
+                record = self._record(value, line)
+            except RecordError as error:
+                self.losses.add(about(Gap(f"{self.path.name} line {line} was skipped: {error}"), raw))
+                if (bad := bad + 1) >= _textbytes.MAX_BAD_LINES_IN_A_ROW:
+                    raise StoreError(f"{too_many_bad_lines(self.path, line)} (the last: {error})") from None
+                continue
+            bad = 0
+            if type(record) is Coverage:
+                self.claims.append(record)
+                continue
+            self.index.add(record, line, offset, len(raw))
+            if offset > HELD_BYTES:
+                self.held = None
+            elif self.held is not None:
+                self.held.append(record)
+        lost = next((gap for gap in self.losses if not gap.harmless), None)
+        if lost and not self.index.lines:
+            raise StoreError(f"{self.path} holds no readable record: {lost.reason}; see docs/records.md")
+        return scanner.source.file_offset
+
+    def _settle_repeated_ids(self) -> None:
+        first: dict[tuple[str, str], tuple[int, int]] = {}
+        kinds: dict[str, tuple[str, ...]] = {}
+        exact: list[int] = []
+        for number, record in self.records(sorted(self.index.ids.repeated())):
+            line, content = self.index.lines[number], _fingerprint(record)
+            earlier = first.get((record.kind, record.id))
+            if earlier is None:
+                first[record.kind, record.id] = line, content
+                kinds[record.id] = (*kinds.get(record.id, ()), record.kind)
+                continue
+            self.repeats.add(number)
+            if earlier[1] == content:
+                exact.append(line)
+            else:
+                problem = f"duplicate id {record.id!r:.80}, which a different {record.kind} has at line {earlier[0]}"
+                self.losses.add(Gap(f"{self.path.name} line {line} was skipped: {problem}", record.kind, record.id))
+        if exact:
+            more = f", and so do {len(exact) - 1:,} more lines" if exact[1:] else ""
+            remark = f"{self.path.name} line {exact[0]} is an exact duplicate of an earlier record{more}"
+            self.losses.add(Gap(remark, harmless=True))
+        self.shared = {name: users for name, users in kinds.items() if len(users) > 1}
+
+    def _sought(self, numbers: Iterable[int], start: int) -> Iterator[tuple[int, bytes]]:
+        offsets, lengths = self.index.offsets, self.index.lengths
+        try:
+            with self.path.open("rb") as file, Progress(f"reading {self.path.name}", len(offsets)) as progress:
+                for count, number in enumerate(numbers):
+                    if not count % 1024:
+                        progress.update(number)
+                    file.seek(start + offsets[number])
+                    yield number, file.read(lengths[number])
+        except OSError as error:
+            raise StoreError(f"cannot read {self.path}: {error.strerror}; check that it is still there") from None
+
+    def _streamed(self, numbers: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        """A packed or recoded file has no way in but its start. Passing over text is still cheaper than parsing."""
+        block, base = b"", 0
+        with closing(TextBytes(self.path).blocks()) as blocks:
+            for number in numbers:
+                start = self.index.offsets[number]
+                end = start + self.index.lengths[number]
+                parts = [block[start - base : end - base]]
+                while base + len(block) < end:
+                    base += len(block)
+                    if not (block := next(blocks, b"")):
+                        raise self.rewritten()
+                    parts.append(block[max(start - base, 0) : end - base])
+                yield number, b"".join(parts)
+
+
+def _fingerprint(record: Record) -> int:
+    return hash(json.dumps(record_to_dict(replace(record, origin=None)), sort_keys=True))
