@@ -1,0 +1,163 @@
+"""What a Mem0 store's absences prove. Neither half records which other half it belongs with."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from whymem.adapter import Audit, Coverage, Memory, Selection
+from whymem_adapters.mem0.collection import Point
+from whymem_adapters.mem0.halves import Halves, Identity, by_memory, identity
+from whymem_adapters.mem0.history import KEPT_MESSAGES, HistoryFile
+from whymem_adapters.mem0.payloads import scope_of
+
+# How many of a history's newest rows are checked against the collections, so that a trace never joins both whole.
+_CHECKED_ROWS = 5000
+_CHECKED_POINTS = 200
+
+_NO_VECTORS = (
+    "only Mem0's history file was read, which names no owner and cannot show that a write landed; "
+    "add the Qdrant or Chroma folder, or the database's URL, as another --store"
+)
+_NO_HISTORY = (
+    "only Mem0's vectors were read; its history file (~/.mem0/history.db unless configured) has {}: "
+    "add it as another --store"
+)
+_NO_MESSAGES = "Mem0 before 2.0 keeps no messages; add the chat transcripts as another --store"
+_FEW_MESSAGES = (
+    f"Mem0 keeps only {KEPT_MESSAGES} messages for each scope, and none for `infer=False` or a direct update; "
+    "add the chat transcripts as another --store"
+)
+
+
+def claims(halves: Halves) -> Iterator[Coverage]:
+    checks = [_Check(halves, history) for history in halves.histories if halves.collections]
+    yield from _memories(halves, checks)
+    yield from _audit_rows(halves)
+    yield from _messages(halves, checks)
+    if any(collection.entities for collection in halves.collections):
+        yield _claim("entity", complete=True)
+
+
+class _Check:
+    """The newest rows of one history file, beside what the collections hold of them."""
+
+    def __init__(self, halves: Halves, history: HistoryFile) -> None:
+        self.history = history
+        last = history.last_row()
+        self.whole = last <= _CHECKED_ROWS
+        self.rows = by_memory(history.rows(after=max(0, last - _CHECKED_ROWS)))
+        self.stored = halves.stored(self.rows)
+        deleted_since = {row.memory for row in history.rows(after=last) if row.action == "delete"}
+        gone = self.rows.keys() - self.stored.keys()
+        recorded, inferred = halves.former_owners(history, gone)
+        self.owners = recorded | inferred
+        gone -= deleted_since
+        self.missing = [rows for key, rows in self.rows.items() if key in gone and rows[-1].action != "delete"]
+
+    def strays(self, known: set[Identity]) -> list[Audit]:
+        """The first row of each missing memory that none of the collections' own faults would explain.
+
+        A rejected insert has an owner whom the collections know. An erased collection lost everything
+        older than its oldest survivor, under owners who are no longer on record.
+        """
+        oldest = min((self.rows[key][0].seq or 0 for key in self.stored), default=0)
+        strays = []
+        for rows in self.missing:
+            owner = self.owners.get(rows[0].memory or "")
+            if identity(owner) not in known if owner else (rows[0].seq or 0) > oldest:
+                strays.append(rows[0])
+        return strays
+
+    def occasions(self, strays: list[Audit]) -> int:
+        """At least how many separate calls wrote these rows: one call's rows are adjacent, and have one owner."""
+        places = [(row.seq or 0, identity(self.owners.get(row.memory or ""))) for row in strays]
+        return len(set(places) - {(seq + 1, owner) for seq, owner in places})
+
+
+def _memories(halves: Halves, checks: list[_Check]) -> Iterator[Coverage]:
+    if not halves.collections:
+        yield _claim("memory", recorded=False, reason=_NO_VECTORS)
+        return
+    if hidden := next((collection.hidden for collection in halves.collections if collection.hidden), None):
+        yield _claim("memory", complete=False, reason=hidden)
+        return
+    doubtful = [check for check in checks if check.missing]
+    known = {identity(scope) for part in halves.collections if doubtful for scope in halves.scopes_of(part)}
+    # With no survivor at all, the collection was erased or never took a write: that is its own fault.
+    for check in doubtful if known else ():
+        strays = check.strays(known)
+        # One call's worth is a lost write. More than that, or nothing in common, looks like another application.
+        if check.occasions(strays) > 1 or (strays and not check.stored):
+            reason = (
+                f"{check.history.path} lists memories that no collection here holds ({len(strays)} seen): another "
+                "application may share the file, or those writes were lost; add its collection as another --store"
+            )
+            yield _claim("memory", complete=False, reason=reason)
+            yield from (_claim("memory", who, complete=True) for who in sorted(filter(None, known)))
+            return
+    yield _claim("memory", complete=True)
+
+
+def _audit_rows(halves: Halves) -> Iterator[Coverage]:
+    if not halves.histories:
+        yield _claim("audit", recorded=False, reason=_NO_HISTORY.format("every update and deletion"))
+    elif _has_every_start(halves):
+        yield _claim("audit", complete=True)
+    else:
+        reason = "Mem0's history file lacks the first row of some memories: it is newer than they are, or another's"
+        yield _claim("audit", complete=False, reason=reason)
+
+
+def _has_every_start(halves: Halves) -> bool:
+    """Whether a sample of the memories, and those that were changed lately, all have their ADD row."""
+    ids: set[str] = set()
+    for collection in halves.collections:
+        ids |= {
+            point.id for point in islice(collection.points(Selection()), _CHECKED_POINTS) if isinstance(point, Point)
+        }
+    for history in halves.histories:
+        newest = history.rows(after=max(0, history.last_row() - _CHECKED_ROWS))
+        ids |= {row.memory for row in newest if row.memory and row.action != "add"}
+    return ids <= {row.memory for history in halves.histories for row in history.rows_of(ids) if row.action == "add"}
+
+
+def _messages(halves: Halves, checks: list[_Check]) -> Iterator[Coverage]:
+    if not halves.histories:
+        yield _claim("message", recorded=False, reason=_NO_HISTORY.format("the latest messages, from 2.0 on"))
+    elif not any(history.keeps_messages for history in halves.histories):
+        yield _claim("message", recorded=False, reason=_NO_MESSAGES)
+    else:
+        yield _claim("message", complete=False, reason=_FEW_MESSAGES)
+        if len(checks) == 1 and checks[0].whole and checks[0].history.last_message() <= 10 * _CHECKED_ROWS:
+            yield from (_claim("message", who, complete=True) for who in _nothing_evicted(halves, checks[0]))
+
+
+def _nothing_evicted(halves: Halves, check: _Check) -> list[tuple[str, str]]:
+    """The users who never reached the limit, and whose every memory came from a call that is on record."""
+    users = set(map(identity, check.history.message_scopes())) - set(map(identity, check.history.full_scopes()))
+    for collection in halves.collections:
+        points = list(islice(collection.points(Selection()), _CHECKED_ROWS + 1))
+        if len(points) > _CHECKED_ROWS:
+            return []
+        for point in points:
+            memory = check.stored.get(point.id or "")
+            if not (isinstance(memory, Memory) and _from_one_call(memory, check.rows[memory.id])):
+                users.discard(identity(scope_of(point.payload)) if isinstance(point, Point) else None)
+    return sorted(who for who in users if who and who[0] == "user")
+
+
+def _from_one_call(memory: Memory, rows: list[Audit]) -> bool:
+    return bool(memory.likely_sources) and all(row.after == memory.text for row in rows)
+
+
+def _claim(
+    kind: str,
+    who: Identity = None,
+    *,
+    complete: bool | None = None,
+    recorded: bool | None = None,
+    reason: str | None = None,
+) -> Coverage:
+    key = f"coverage:mem0:{kind}" + (f":{who[0]}={who[1]}" if who else "")
+    return Coverage(
+        id=key, of=kind, scope=dict([who]) if who else None, complete=complete, recorded=recorded, reason=reason
+    )

@@ -1,0 +1,72 @@
+"""Queries on the SQLite files of a Mem0 store, none of which has an index for what a trace asks."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from whymem._loaded import file_version
+from whymem._sqlite import query
+from whymem.adapter import Selection, StoreError
+
+Condition = tuple[str, list[object]]
+ALWAYS: Condition = ("1", [])
+
+# One query looks at no more rows than this, so that a writer never waits long for the lock.
+_WINDOW_ROWS = 20_000
+# SQLite limits the depth of an expression.
+_MOST_WORDS = 200
+
+
+def among(column: str, values: Iterable[object]) -> Condition:
+    return f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(values))]
+
+
+def any_of(conditions: Sequence[Condition]) -> Condition:
+    return " OR ".join(f"({sql})" for sql, _ in conditions) or "0", [value for _, part in conditions for value in part]
+
+
+def by_key(selection: Selection, column: str) -> list[Condition]:
+    """The conditions for a selection's `ids` and `prefix`."""
+    conditions = [among(column, selection.ids)] if selection.ids else []
+    if selection.prefix:
+        conditions.append((f"instr({column}, json_extract(?, '$')) = 1", [json.dumps(selection.prefix)]))
+    return conditions
+
+
+def by_words(selection: Selection, text: str) -> list[Condition]:
+    """A condition that at least the texts with a selection's `words` meet."""
+    if not selection.words:
+        return []
+    plain = [word for word in selection.words if word.isascii()]
+    if len(plain) > _MOST_WORDS:
+        return [ALWAYS]
+    terms = [f"({text} LIKE ?)"] * len(plain)
+    # LIKE folds only ASCII letters, so any text with other letters may hold any of the other words.
+    if others := len(selection.words) - len(plain):
+        terms.append(f"{others} * (length({text}) < length(CAST({text} AS BLOB)))")
+    return [(f"{' + '.join(terms)} >= ?", [*(f"%{word}%" for word in plain), selection.least])]
+
+
+def last_row(path: Path, table: str) -> int:
+    return int(query(path, f"SELECT coalesce(max(rowid), 0) FROM {table}")[0][0])
+
+
+def scan(path: Path, table: str, columns: str, condition: Condition = ALWAYS, *, after: int = 0) -> Iterator[Any]:
+    """Yield the matching rows in the table's own order, holding no lock between windows."""
+    where, values = condition
+    sql = f"SELECT {columns} FROM {table} NOT INDEXED WHERE rowid > ? AND rowid <= ? AND ({where})"
+    while (first := query(path, f"SELECT min(rowid) FROM {table} WHERE rowid > ?", (after,))[0][0]) is not None:
+        end = first - 1 + _WINDOW_ROWS
+        yield from query(path, sql, (after, end, *values))
+        after = end
+
+
+def sqlite_version(path: Path) -> object:
+    """Changes with every commit, even two within one tick of the file system's clock."""
+    stamp = file_version([path])
+    try:
+        with path.open("rb") as file:
+            return stamp, file.read(28)[24:]
+    except OSError as error:
+        raise StoreError(f"cannot read {path}: {error.strerror}; check the path and its permissions") from None
