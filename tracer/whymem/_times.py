@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 _DAY = timezone(timedelta(0), "day")
 _MINUTE = timezone(timedelta(0), "minute")
 _MILLISECOND = timezone(timedelta(0), "millisecond")
-_PRECISIONS: dict[str | None, float] = {"day": 86400.0, "minute": 60.0, "millisecond": 0.001}
+NAMED_PRECISIONS: dict[str | None, float] = {"day": 86400.0, "minute": 60.0, "millisecond": 0.001}
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?\d{9,19}(\.\d+)?")
@@ -77,7 +77,7 @@ def human_span(span: timedelta) -> str:
 
 def precision(moment: datetime) -> float:
     """The smallest step, in seconds, that this time could record."""
-    if named := _PRECISIONS.get(moment.tzname()):
+    if named := NAMED_PRECISIONS.get(moment.tzname()):
         return named
     if not moment.microsecond:
         return 1.0
@@ -93,7 +93,7 @@ def surely_before(first: datetime | None, second: datetime | None) -> bool:
 
 
 def _in_utc(moment: datetime) -> datetime:
-    if moment.tzinfo is UTC or moment.tzname() in _PRECISIONS:
+    if moment.tzinfo is UTC or moment.tzname() in NAMED_PRECISIONS:
         return moment
     return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
 

@@ -1,0 +1,109 @@
+"""Records to and from the bytes of a block.
+
+A packed block is MessagePack that decodes straight into records. The few records that would not survive that
+unchanged go into plain blocks, as native JSON. Neither holds embeddings, and a packed block holds its scope once.
+"""
+
+import json
+import sys
+from array import array
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta, timezone
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import Raw, msgpack
+from msgspec.structs import force_setattr, replace
+
+from whymem._codec import parse_record, record_to_dict
+from whymem._records import KINDS, Record, Scope
+from whymem._times import NAMED_PRECISIONS
+
+Zones = tuple[tuple[str, str], ...]
+"""The time fields whose precision is carried by the name of their zone (see whymem._times), and those names."""
+
+_encode = msgpack.Encoder().encode
+_envelope = msgpack.Decoder(tuple[Scope | None, dict[int, Zones], Raw]).decode
+_items = msgpack.Decoder(list[Raw]).decode
+
+
+def encode_record(record: Record) -> tuple[bool, bytes, Zones]:
+    """Whether the record could be packed, its bytes, and the zones that packing drops."""
+    bare = replace(record, scope=None)
+    if getattr(bare, "embedding", None) is not None:
+        force_setattr(bare, "embedding", None)
+    try:
+        data = _encode(bare)
+        _encode(record.scope)
+        if _decoder(record.kind, False)(data) == bare:
+            zones: Zones = ()
+            for name in _time_fields(record.kind):
+                moment = getattr(bare, name)
+                if moment is not None and moment.tzinfo is not UTC and moment.tzname() in NAMED_PRECISIONS:
+                    zones += ((name, moment.tzname()),)
+            return True, data, zones
+    except (msgspec.MsgspecError, TypeError, ValueError, OverflowError):
+        pass
+    return False, json.dumps(record_to_dict(record, embedding=False)).encode(), ()
+
+
+def encode_block(packed: bool, scope: Scope | None, items: Sequence[bytes], zones: Sequence[Zones]) -> bytes:
+    if not packed:
+        return b"\n".join(items)
+    named = {place: fields for place, fields in enumerate(zones) if fields}
+    return _encode((scope, named, [Raw(item) for item in items]))
+
+
+def decode_block(kind: str, packed: bool, data: bytes, places: Sequence[int] | None = None) -> list[Record]:
+    """The records of a block, or those at these places in it."""
+    if not packed:
+        lines = data.split(b"\n")
+        return [parse_record(json.loads(lines[place])) for place in (range(len(lines)) if places is None else places)]
+    scope, zones, body = _envelope(data)
+    records: list[Record]
+    if places is None:
+        records = _decoder(kind, True)(body)
+    else:
+        items, decode = _items(body), _decoder(kind, False)
+        records = [decode(items[place]) for place in places]
+        zones = {new: zones[old] for new, old in enumerate(places) if old in zones} if zones else zones
+    for record in records if scope is not None else ():
+        force_setattr(record, "scope", scope)
+    for place, fields in zones.items():
+        for name, zone in fields:
+            force_setattr(records[place], name, getattr(records[place], name).replace(tzinfo=_zone(zone)))
+    return records
+
+
+def encode_vector(vector: Sequence[float]) -> bytes:
+    """A type code, then the values in little-endian order: in single precision when that loses nothing."""
+    values, narrow = array("d", vector), array("f", vector)
+    if narrow == values:
+        values = narrow
+    if sys.byteorder == "big":
+        values.byteswap()
+    return values.typecode.encode() + values.tobytes()
+
+
+def decode_vector(data: bytes) -> tuple[float, ...]:
+    values = array("f" if data.startswith(b"f") else "d", data[1:])
+    if sys.byteorder == "big":
+        values.byteswap()
+    return tuple(values)
+
+
+@cache
+def _decoder(kind: str, many: bool) -> Any:
+    model: Any = KINDS[kind]
+    return msgpack.Decoder(list[model] if many else model).decode
+
+
+@cache
+def _time_fields(kind: str) -> tuple[str, ...]:
+    return tuple(field.name for field in msgspec.structs.fields(KINDS[kind]) if field.type == datetime | None)
+
+
+@cache
+def _zone(name: str) -> timezone:
+    return timezone(timedelta(0), name)

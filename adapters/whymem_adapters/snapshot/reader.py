@@ -1,0 +1,107 @@
+"""Reading a snapshot."""
+
+import contextlib
+import json
+import sqlite3
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import force_setattr
+
+from whymem._loaded import file_version
+from whymem._records import Scope
+from whymem.adapter import Adapter, Coverage, Gap, Memory, Record, RecordError, SearchProfile, Selection, StoreError
+from whymem_adapters.snapshot.blocks import decode_block, decode_vector
+from whymem_adapters.snapshot.layout import FORMAT, scope_column
+from whymem_adapters.snapshot.lookups import single_records, whole_blocks
+
+_BLOCK_OF = "FROM block WHERE first <= ? ORDER BY first DESC LIMIT 1"
+# Whatever a damaged page can turn a value into, decoding it ends in one of these.
+_DAMAGE = (sqlite3.Error, msgspec.MsgspecError, RecordError, ValueError, TypeError, LookupError, AttributeError)
+
+
+class SnapshotAdapter(Adapter):
+    is_copy = True
+    """A search of a folder passes over a snapshot when it finds a live store too."""
+
+    def __init__(self, path: Path) -> None:
+        self.label = str(path)
+        self.paths = (path,)
+        with self._connect() as connection:
+            self.search = msgspec.convert(_meta(connection, "search"), SearchProfile | None)
+            self.recall_advice = _meta(connection, "recall_advice")
+
+    def version(self) -> object:
+        return file_version(self.paths)
+
+    def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
+        with self._connect() as connection:
+            for (data,) in connection.execute("SELECT data FROM gap ORDER BY rowid"):
+                yield msgspec.convert(json.loads(data), Gap)
+            whole = whole_blocks(connection, selection)
+            for first in whole:
+                yield from self._block(connection, first, None, selection.embeddings)
+            numbers, done, at = single_records(connection, selection, _meta(connection, "count")), set(whole), 0
+            while at < len(numbers):
+                first, count, kind = connection.execute(
+                    f"SELECT first, count, kind {_BLOCK_OF}", (numbers[at],)
+                ).fetchone()
+                end = bisect_left(numbers, first + count, at + 1)
+                if first not in done and selection.wants(kind):
+                    places = [number - first for number in numbers[at:end]]
+                    yield from self._block(connection, first, places, selection.embeddings)
+                at = end
+
+    def coverage(self) -> Iterable[Coverage]:
+        with self._connect() as connection:
+            firsts = connection.execute("SELECT first FROM block WHERE kind = 'coverage'").fetchall()
+            items = [item for (first,) in firsts for item in self._block(connection, first, None, False)]
+            if any(isinstance(item, Gap) for item in items):
+                raise ValueError("its coverage fails its checksum")
+        return [item for item in items if isinstance(item, Coverage)]
+
+    def scopes(self) -> Iterable[Scope]:
+        sql = "SELECT DISTINCT scope FROM block INDEXED BY block_by_scope WHERE kind != 'coverage' AND scope != ?"
+        with self._connect() as connection:
+            scopes = ",".join(scope for (scope,) in connection.execute(sql, (scope_column(None),)))
+            return msgspec.convert(json.loads(f"[{scopes}]"), list[Scope])
+
+    def _block(
+        self, connection: sqlite3.Connection, first: int, places: Sequence[int] | None, embeddings: bool
+    ) -> Sequence[Record | Gap]:
+        sql = "SELECT count, kind, packed, checksum, data FROM block WHERE first = ?"
+        count, kind, packed, checksum, data = connection.execute(sql, (first,)).fetchone()
+        if zlib.crc32(data) != checksum:
+            return [Gap(f"{self.label} is damaged: {count} {kind} records fail their checksum; copy it again", of=kind)]
+        records = decode_block(kind, packed, data, places)
+        if embeddings and kind == Memory.kind:
+            by_place = dict(zip(range(count) if places is None else places, records, strict=True))
+            sql = "SELECT number - ?1, data FROM vector WHERE number BETWEEN ?1 + ?2 AND ?1 + ?3"
+            for place, vector in connection.execute(sql, (first, min(by_place), max(by_place))):
+                if place in by_place:
+                    force_setattr(by_place[place], "embedding", decode_vector(vector))
+        return records
+
+    @contextlib.contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        # A snapshot is only ever replaced, never changed, so it needs no locks.
+        uri = f"{self.paths[0].resolve().as_uri()}?mode=ro&immutable=1"
+        try:
+            with contextlib.closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as connection:
+                (version,) = connection.execute("PRAGMA user_version").fetchone()
+                if version != FORMAT:
+                    raise StoreError(
+                        f"{self.label} is a snapshot of format {version}, and this whymem reads format {FORMAT}; "
+                        "upgrade whymem"
+                    )
+                yield connection
+        except _DAMAGE as error:
+            raise StoreError(f"cannot read the snapshot {self.label}: {error}; check that the file is whole") from None
+
+
+def _meta(connection: sqlite3.Connection, key: str) -> Any:
+    return json.loads(connection.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()[0])
