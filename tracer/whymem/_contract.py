@@ -131,6 +131,10 @@ class Adapter(ABC):
         records = (item for item in self.read(Selection()) if isinstance(item, Record))
         return {scope_key(item.scope): item.scope for item in records if item.scope is not None}.values()
 
+    def absorb(self, other: "Adapter", /) -> bool:
+        """Take over the reading of `other` if it is another part of the same store, and say whether it was."""
+        return False
+
     def session(self) -> contextlib.AbstractContextManager[object]:
         """Wraps all the reads of one trace, audit or export. A database holds one transaction over it."""
         return contextlib.nullcontext()

@@ -37,7 +37,9 @@ class Reader:
         gaps: list[Gap] = []
         for store in given:
             found, problems = open_adapters(store)
-            adapters += found
+            for adapter in found:
+                if not any(earlier.absorb(adapter) for earlier in adapters):
+                    adapters.append(adapter)
             gaps += problems
         return cls(adapters, labels=[Location(store).label for store in given], gaps=gaps)
 
