@@ -1,4 +1,4 @@
-"""Mem0's files: the history file, a local Qdrant folder and a Chroma folder."""
+"""Mem0: its history file, and its vectors in local Qdrant, Chroma or pgvector."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ _CHROMA_TABLES = {"collections", "segments", "embeddings", "embedding_metadata"}
 
 def detect(location: Location) -> Adapter | None:
     if location.path is None:
-        return None
+        return _on_postgres(location)
     if location.tables.get("history", frozenset()) >= _HISTORY_COLUMNS:
         from whymem_adapters.mem0.adapter import Mem0Adapter
         from whymem_adapters.mem0.history import HistoryFile
@@ -27,6 +27,24 @@ def detect(location: Location) -> Adapter | None:
 
         return adapter_for([QdrantCollection(file) for file in files])
     return None
+
+
+def _on_postgres(location: Location) -> Adapter | None:
+    from whymem_adapters._db import database, tables
+
+    found = {
+        name: table
+        for name, table in tables(location).items()
+        if table.has("vector") and (table.columns.get("id"), table.columns.get("payload")) == ("uuid", "jsonb")
+    }
+    if not found:
+        return None
+    from whymem_adapters.mem0.adapter import adapter_for
+    from whymem_adapters.mem0.pgvector import PgvectorCollection
+
+    return adapter_for(
+        [PgvectorCollection(database(location), name, table) for name, table in found.items() if not table.view]
+    )
 
 
 def _qdrant_files(path: Path, location: Location) -> list[Path]:

@@ -125,7 +125,7 @@ class Mem0Adapter(Adapter):
 
 def adapter_for(candidates: Sequence[Collection]) -> Mem0Adapter | None:
     """An adapter for those of one backend's collections that Mem0 wrote, if any."""
-    named = {part.name: part for part in candidates if part.name != TELEMETRY_COLLECTION}
+    named = {part.name: part for part in candidates if part.name.rpartition(".")[2] != TELEMETRY_COLLECTION}
     samples = {name: [point.payload for point in _sample(part)] for name, part in named.items()}
     for name, part in named.items():
         entities = f"{name}{ENTITY_SUFFIX}"

@@ -121,6 +121,8 @@ def search_profile(backend: Backend, *, v2: bool) -> SearchProfile:
         caveats.append(f"Mem0 2.x's {blended}, which can reorder the best 80 by meaning")
         if backend != "qdrant":
             caveats.append(f"Mem0 2.0.0 to 2.0.4, which rank the least similar first on {backend}")
+    elif backend != "qdrant":
+        caveats.append(f"a `threshold`, which on {backend} drops the best matches in Mem0 0.1 and 1.x (use --recall)")
     return SearchProfile(
         metric=_METRICS[backend][v2], top_k=20 if v2 else 100, cutoff=0.1 if v2 else None, caveats=tuple(caveats)
     )
