@@ -2,10 +2,11 @@
 
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -79,30 +80,49 @@ def _too_deep(raw: bytes, value: Any) -> bool:
     return True
 
 
+class Bookmark(NamedTuple):
+    mark: int
+    """The length of the byte-order mark."""
+    offset: int
+    line: int
+    checksum: int
+
+    def holds(self, path: Path) -> bool:
+        """Whether the file still begins with the text that was read."""
+        source, left, checksum = TextBytes(path), self.offset, 0
+        with closing(source.blocks()) as blocks:
+            while left and (block := next(blocks, b"")[:left]):
+                left, checksum = left - len(block), zlib.crc32(block, checksum)
+        return (left, checksum, source.file_offset) == (0, self.checksum, self.mark)
+
+
 class JsonScanner:
     """One pass over a file. After a value that cannot be read, it finds the next and goes on."""
 
-    def __init__(self, path: Path) -> None:
-        self.source = TextBytes(path)
+    def __init__(self, path: Path, after: Bookmark | None = None) -> None:
+        self.source = TextBytes(path, after.mark + after.offset if after else 0)
+        if after:
+            self.source.file_offset = after.mark
         self._path = path
         self._blocks = self.source.blocks()
         self._data = bytearray()
         self._latin: str | None = None
         """The buffer with one character for each byte, so that `json` reports positions in bytes."""
-        self._base = self._at = self._indent = self._bad = 0
-        self._line = 1
-        self._ended = self._in_array = self._noted_western = False
+        self._at = self._indent = self._bad = 0
+        self._base, self._line, self._checksum = (after.offset, after.line, after.checksum) if after else (0, 1, 0)
+        self._may_split_arrays, self._ends_a_line = after is None, True
+        self._ended = self._in_array = self._saw_array = self._noted_western = False
 
     def pieces(self) -> Iterator[Piece]:
         with closing(self._blocks):
-            split_arrays = self._skip_between() and not self._holds_an_array_to_a_line()
+            split_arrays = self._may_split_arrays and self._skip_between() and not self._holds_an_array_to_a_line()
             while self._skip_between():
                 first = self._data[self._at]
                 if self._in_array and first == ord("]"):
                     self._in_array = False
                     self._at += 1
                 elif split_arrays and not self._in_array and _ARRAY.match(self._data, self._at):
-                    self._in_array = True
+                    self._in_array = self._saw_array = True
                     self._at += 1
                 else:
                     yield from self._one_value()
@@ -113,6 +133,12 @@ class JsonScanner:
             elif self._in_array and not self._bad:
                 gap = Gap(f"{self._path.name} is cut off at line {self._line}: its array is never closed")
                 yield self._line, self._base + self._at, b"", gap
+
+    def bookmark(self) -> Bookmark | None:
+        """Where a finished pass could go on from if lines were added. None unless it ended on a whole line."""
+        if self.source.file_offset is None or self._bad or self._saw_array or not self._ends_a_line or self._line == 1:
+            return None
+        return Bookmark(self.source.file_offset, self._base + self._at, self._line, self._checksum)
 
     def _plain_lines(self) -> Iterator[Piece]:
         """The quick way through a run of lines that each hold one object in strict JSON."""
@@ -262,4 +288,6 @@ class JsonScanner:
             block = next(self._blocks, b"")
             self._data += block
             self._ended = not block
+            self._checksum = zlib.crc32(block, self._checksum)
+            self._ends_a_line = block.endswith(b"\n") if block else self._ends_a_line
         return len(self._data) > held

@@ -46,8 +46,9 @@ _LONGEST_WESTERN_RUN = 3
 class TextBytes:
     """One pass over a file. Offsets into its blocks are the same on every pass."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, skip: int = 0) -> None:
+        """`skip` is where to begin in a plain UTF-8 file, in bytes."""
+        self.path, self._skip = path, skip
         self.damage: str | None = None
         """Set when a gzip file ends early or fails its check. What came before has been yielded."""
         self.file_offset: int | None = None
@@ -70,6 +71,10 @@ class TextBytes:
         return Gap(f"{self.path.name} is a damaged gzip file ({self.damage}), so its end could not be read")
 
     def _as_utf8(self, file: BufferedReader) -> Iterator[bytes]:
+        if self._skip:
+            file.seek(self._skip)
+            yield from iter(lambda: file.read(BLOCK_BYTES), b"")
+            return
         packed = file.peek(2)[:2] == _GZIP
         blocks = self._unpacked(file) if packed else iter(lambda: file.read(BLOCK_BYTES), b"")
         first = b""

@@ -28,18 +28,24 @@ class Contents:
         self.losses = Losses(path.name)
         self.claims: list[Coverage] = []
         self.held: list[Record] | None = []
+        self.repeat_losses = Losses(path.name)
         self.repeats: set[int] = set()
         """The records whose kind and id an earlier one has."""
         self.shared: dict[str, tuple[str, ...]] = {}
         """The ids that several kinds use, and those kinds."""
-        self._file_offset = self._scan()
-        self.index.seal()
-        self._settle_repeated_ids()
+        self._scan(JsonScanner(path))
+
+    def catch_up(self) -> bool:
+        """Read what a live log has gained. False if the file changed in any other way."""
+        if self._bookmark is None or not self._bookmark.holds(self.path):
+            return False
+        self._scan(JsonScanner(self.path, self._bookmark))
+        return True
 
     def records(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
         """These records, whose numbers must rise."""
-        if self.held is not None:
-            return ((number, self.held[number]) for number in numbers)
+        if (held := self.held) is not None:
+            return ((number, held[number]) for number in numbers)
         return ((number, self.parse(number, raw)) for number, raw in self.raw(numbers))
 
     def raw(self, numbers: Iterable[int]) -> Iterator[tuple[int, bytes]]:
@@ -62,8 +68,8 @@ class Contents:
             force_setattr(record, "origin", {"store": self._label, "key": f"line {line}"})
         return record
 
-    def _scan(self) -> int | None:
-        scanner, bad = JsonScanner(self.path), 0
+    def _scan(self, scanner: JsonScanner) -> None:
+        bad = 0
         for line, offset, raw, value in scanner.pieces():
             if type(value) is Gap:
                 self.losses.add(about(value, raw))
@@ -87,12 +93,15 @@ class Contents:
         lost = next((gap for gap in self.losses if not gap.harmless), None)
         if lost and not self.index.lines:
             raise StoreError(f"{self.path} holds no readable record: {lost.reason}; see docs/records.md")
-        return scanner.source.file_offset
+        self._file_offset, self._bookmark = scanner.source.file_offset, scanner.bookmark()
+        self.index.seal()
+        self._settle_repeated_ids()
 
     def _settle_repeated_ids(self) -> None:
         first: dict[tuple[str, str], tuple[int, int]] = {}
         kinds: dict[str, tuple[str, ...]] = {}
         exact: list[int] = []
+        self.repeat_losses = losses = Losses(self.path.name)
         for number, record in self.records(sorted(self.index.ids.repeated())):
             line, content = self.index.lines[number], _fingerprint(record)
             earlier = first.get((record.kind, record.id))
@@ -105,11 +114,11 @@ class Contents:
                 exact.append(line)
             else:
                 problem = f"duplicate id {record.id!r:.80}, which a different {record.kind} has at line {earlier[0]}"
-                self.losses.add(Gap(f"{self.path.name} line {line} was skipped: {problem}", record.kind, record.id))
+                losses.add(Gap(f"{self.path.name} line {line} was skipped: {problem}", record.kind, record.id))
         if exact:
             more = f", and so do {len(exact) - 1:,} more lines" if exact[1:] else ""
             remark = f"{self.path.name} line {exact[0]} is an exact duplicate of an earlier record{more}"
-            self.losses.add(Gap(remark, harmless=True))
+            losses.add(Gap(remark, harmless=True))
         self.shared = {name: users for name, users in kinds.items() if len(users) > 1}
 
     def _sought(self, numbers: Iterable[int], start: int) -> Iterator[tuple[int, bytes]]:

@@ -13,7 +13,7 @@ from whymem_adapters.native.shared_ids import qualified
 
 
 class NativeAdapter(Adapter):
-    """Parses the file once, and again when it changes. A large file's records are then fetched by offset."""
+    """Parses the file once, and then only what changes. A large file's records are then fetched by offset."""
 
     fallback = True
 
@@ -27,7 +27,7 @@ class NativeAdapter(Adapter):
 
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
         contents = self._contents()
-        yield from contents.losses
+        yield from [*contents.losses, *contents.repeat_losses]
         noted = False
         for number, record in _candidates(contents, selection):
             if number in contents.repeats:
@@ -61,8 +61,10 @@ class NativeAdapter(Adapter):
     def _contents(self) -> Contents:
         version = self.version()
         if self._known is None or self._known[0] != version:
-            self._known = None
-            self._known = (version, Contents(self.paths[0]))
+            contents, self._known = self._known[1] if self._known else None, None
+            if contents is not None and not contents.catch_up():
+                contents = None
+            self._known = (version, contents or Contents(self.paths[0]))
         return self._known[1]
 
 
