@@ -96,7 +96,7 @@ def _fields(data: object) -> dict[str, Any]:
     if isinstance(data.get("response"), Mapping | list):
         request = data.get("request")
         asked = _asked({**data, **request} if isinstance(request, Mapping) else data)
-        return {**asked, **_fields(data["response"])}
+        return {**_fields(data["response"]), **asked}
     fields = {**_asked(data), "status": evidence_status(data)}
     results = _first(data, _LIST_KEYS)
     if isinstance(results, list | Mapping):
@@ -112,12 +112,14 @@ def _asked(data: Mapping[str, Any]) -> dict[str, Any]:
     """What was asked and when, where that was saved beside the results."""
     trace = data.get("trace")
     traced = trace.get("query") if isinstance(trace, Mapping) else None
-    query = traced.get("query_text") if isinstance(traced, Mapping) else data.get("query")
+    if isinstance(traced, Mapping):
+        data = {"query": traced.get("query_text"), "at": traced.get("timestamp"), **data}
+    query = data.get("query")
     fields = {
         "query": query if isinstance(query, str) else None,
         "top_k": _first(data, ("top_k", "limit")),
         "cutoff": _first(data, ("cutoff", "threshold")),
-        "at": _first(data, ("asOf", "at")),
+        "at": _first(data, ("at", "asOf")),
         "score_kind": data.get("score_kind"),
     }
     return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,71 @@
+"""One chat message, in the shapes of OpenAI, Anthropic and OpenTelemetry, as who said what."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+_ROLES = {
+    "human": "user",
+    "customer": "user",
+    "ai": "assistant",
+    "agent": "assistant",
+    "bot": "assistant",
+    "model": "assistant",
+    "developer": "system",
+    "function": "tool",
+}
+_CONTENT_KEYS = ("content", "parts", "text", "message", "refusal")
+_TEXT_BLOCKS = frozenset({"text", "input_text", "output_text", "refusal"})
+_TOOL_CALLS = frozenset({"tool_use", "tool_call"})
+_TOOL_RESULTS = frozenset({"tool_result", "tool_call_response"})
+
+
+def is_message(value: Any) -> bool:
+    if not isinstance(value, Mapping):
+        return False
+    if value.get("type") == "function_call_output":
+        return True
+    return isinstance(value.get("role"), str) and any(key in value for key in (*_CONTENT_KEYS, "tool_calls"))
+
+
+def utterances(message: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield (role, text) for the words in a message. Thinking, tool calls and images say nothing."""
+    if message.get("type") == "function_call_output":
+        role, content = "tool", message.get("output")
+    else:
+        role, content = message["role"].strip().lower(), _content(message)
+    said: dict[str, list[str]] = {}
+    for speaker, text in _blocks(content, _ROLES.get(role, role)):
+        if text.strip():
+            said.setdefault(speaker, []).append(text.strip())
+    yield from ((speaker, "\n".join(texts)) for speaker, texts in said.items())
+
+
+def calls_tool(message: Mapping[str, Any]) -> bool:
+    """Whether the model is still at work, so that this message's words are not yet its answer."""
+    content = _content(message)
+    blocks = content if isinstance(content, list) else []
+    if any(isinstance(block, Mapping) and str(block.get("type")) in _TOOL_CALLS for block in blocks):
+        return True
+    return bool(message.get("tool_calls") or message.get("function_call"))
+
+
+def _content(message: Mapping[str, Any]) -> Any:
+    return next((message[key] for key in _CONTENT_KEYS if message.get(key) is not None), None)
+
+
+def _blocks(content: Any, role: str) -> Iterator[tuple[str, str]]:
+    if isinstance(content, list):
+        for block in content:
+            yield from _blocks(block, role)
+    elif isinstance(content, Mapping):
+        kind = str(content.get("type", "text"))
+        if kind in _TOOL_RESULTS:
+            # Anthropic sends a tool's result as part of a user's turn, though the user never said it.
+            yield from _blocks(content.get("content", content.get("response", content.get("result"))), "tool")
+        elif kind in _TEXT_BLOCKS and (keys := [key for key in (*_CONTENT_KEYS, "value") if key in content]):
+            yield from _blocks(content[keys[0]], role)
+        elif role == "tool" and "type" not in content:
+            yield role, json.dumps(content, ensure_ascii=False)
+    elif content is not None:
+        yield role, str(content)

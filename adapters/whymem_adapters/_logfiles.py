@@ -1,0 +1,49 @@
+"""What the readers of logs share: finding a log's files, naming its records, and claiming little for it."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from whymem.adapter import Coverage, Location, StoreError
+
+_FOLDER_ENTRIES = 5000
+
+
+def log_files(location: Location, recognises: Callable[[Location], bool]) -> tuple[Path, ...]:
+    """The file itself, or the recognised files directly in a folder.
+
+    A rotated log is read as one, because a call and its outcome may fall in different files.
+    """
+    if location.file is not None:
+        return (location.file,) if recognises(location) else ()
+    if location.folder is None:
+        return ()
+    try:
+        names = sorted(location.folder.iterdir())[:_FOLDER_ENTRIES]
+    except OSError:
+        return ()
+    looks = location.cache.setdefault("log files", [Location(str(path)) for path in names if ".json" in path.name])
+    return tuple(look.file for look in looks if look.file is not None and _quietly(recognises, look))
+
+
+def digest(*parts: object) -> str:
+    """A short name that depends on these values alone, and so is the same on every run and machine."""
+    return hashlib.blake2b(json.dumps(parts, default=str).encode(), digest_size=7).hexdigest()
+
+
+def partial(kind: str, reason: str) -> Coverage:
+    """Some records of this kind are kept, and the lack of one proves nothing."""
+    return Coverage(id=f"coverage:{kind}", of=kind, complete=False, reason=reason)
+
+
+def unrecorded(kind: str, reason: str) -> Coverage:
+    return Coverage(id=f"coverage:{kind}", of=kind, recorded=False, reason=reason)
+
+
+def _quietly(recognises: Callable[[Location], bool], location: Location) -> bool:
+    try:
+        return recognises(location)
+    except StoreError:
+        # The search of the folder comes to this file next, and reports it.
+        return False

@@ -1,0 +1,27 @@
+"""A log of calls to past.dev: one JSON line of `at`, `path`, `request` and `response` for each."""
+
+import re
+from itertools import islice
+
+from whymem._textfile import json_values
+from whymem.adapter import Adapter, Location
+from whymem_adapters._logfiles import log_files
+
+ENDPOINT = re.compile(r"(?:^|/)(ingest|recall|answer|data-points)(?:/([^/?#]+))?/?(?:[?#].*)?$")
+_LINES_LOOKED_AT = 50
+
+
+def detect(location: Location) -> Adapter | None:
+    paths = log_files(location, _is_call_log)
+    if not paths:
+        return None
+    from whymem_adapters.pastdev.reader import PastDevAdapter
+
+    return PastDevAdapter(location.label, paths)
+
+
+def _is_call_log(location: Location) -> bool:
+    if location.file is None or '"path"' not in location.head or not isinstance(location.first_json, dict):
+        return False
+    calls = (value for _, value in islice(json_values(location.file), _LINES_LOOKED_AT) if isinstance(value, dict))
+    return any("response" in call and ENDPOINT.search(str(call.get("path"))) for call in calls)

@@ -1,0 +1,106 @@
+"""The lines of a call log, checked and put in order."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from whymem._records import Scope
+from whymem._textfile import json_values
+from whymem._times import parse_time
+from whymem.adapter import Gap
+from whymem_adapters._logfiles import digest
+from whymem_adapters.pastdev import ENDPOINT
+
+
+class Call(NamedTuple):
+    at: datetime
+    endpoint: str
+    target: str | None
+    """The id at the end of the path, if there is one."""
+    request: Mapping[str, Any]
+    response: Mapping[str, Any]
+    error: str | None
+    name: str
+    """The same for this call in any copy of the log."""
+    origin: dict[str, str]
+
+    @property
+    def identity(self) -> str | None:
+        return word(self.request.get("identity"))
+
+    @property
+    def scope(self) -> Scope | None:
+        return {"user": self.identity} if self.identity else None
+
+
+def read_calls(paths: Iterable[Path], gaps: list[Gap]) -> list[Call]:
+    """The calls that concern memory, oldest first. One that two files hold counts once."""
+    calls: dict[str, Call] = {}
+    for path in paths:
+        for line, value in json_values(path):
+            if isinstance(value, Gap):
+                gaps.append(value)
+                continue
+            try:
+                if call := _call(value, {"store": str(path), "key": f"line {line}"}):
+                    calls.setdefault(call.name, call)
+            except ValueError as error:
+                gaps.append(Gap(f"{path.name} line {line} was skipped: {error}"))
+    return sorted(calls.values(), key=lambda call: call.at)
+
+
+def word(value: Any) -> str | None:
+    """An id or a name, or None for anything else."""
+    return str(value) if type(value) in (str, int) and value != "" else None
+
+
+def time_of(value: Any) -> datetime | None:
+    try:
+        return parse_time(value)
+    except ValueError:
+        return None
+
+
+def fields(value: Any) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {}
+
+
+def items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _call(line: Any, origin: dict[str, str]) -> Call | None:
+    if not isinstance(line, Mapping) or not isinstance(line.get("path"), str):
+        raise ValueError("it is not an object of `at`, `path`, `request` and `response`")
+    endpoint = ENDPOINT.search(line["path"])
+    if endpoint is None:
+        return None
+    if line.get("at") is None:
+        raise ValueError("it has no `at`; log the time of each call")
+    at, request, response = parse_time(line["at"]), _body(line.get("request")), _body(line.get("response"))
+    name = digest(at, endpoint.groups(), request, response)
+    target = unquote(endpoint[2]) if endpoint[2] else None
+    return Call(at, endpoint[1], target, request, response, _error(line, response), name, origin)
+
+
+def _body(value: Any) -> Mapping[str, Any]:
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            return {}
+    return fields(value)
+
+
+def _error(line: Mapping[str, Any], response: Mapping[str, Any]) -> str | None:
+    status = response.get("status", line.get("status"))
+    refused = type(status) is int and status >= 400
+    if error := line.get("error") or (None if "ingestionId" in response else response.get("error")):
+        return str(error)
+    if refused or "code" in response:
+        said = (response.get("code"), response.get("message") or response.get("debugMessage"))
+        return ": ".join(str(part) for part in said if part) or f"HTTP {status}"
+    return None

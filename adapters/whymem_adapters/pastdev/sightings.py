@@ -1,0 +1,145 @@
+"""past.dev's memories, which a caller sees only when a recall returns them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from whymem._saved_recall import ranked_results
+from whymem.adapter import Hit, Memory
+from whymem_adapters._logfiles import digest
+from whymem_adapters.pastdev.calls import Call, fields, items, time_of, word
+from whymem_adapters.pastdev.ingestions import Ingestions, Source, source_id
+
+
+@dataclass
+class _Sighting:
+    """One wording of one result, over all the recalls that returned it."""
+
+    id: str
+    key: str
+    text: str
+    result: Mapping[str, Any]
+    first: Call
+    last: Call
+    sources: dict[str, Source | None]
+    readers: set[str]
+    current_at: datetime | None = None
+    """The last time that it was rightly served as current."""
+    superseded_at: datetime | None = None
+
+    @property
+    def known_sources(self) -> list[Source]:
+        return [source for source in self.sources.values() if source is not None]
+
+    @property
+    def written_at(self) -> datetime | None:
+        ingestions = [source.ingestion for source in self.known_sources if source.ingestion]
+        earlier = [ingestion for ingestion in ingestions if ingestion.call.at <= self.first.at]
+        return max((ingestion.ready_at(self.first.at) for ingestion in earlier), default=None)
+
+
+class Sightings:
+    def __init__(self, ingestions: Ingestions) -> None:
+        self._revisions = ingestions.revisions
+        self._wordings: dict[str, list[_Sighting]] = {}
+
+    def hits(self, call: Call) -> tuple[Hit, ...] | None:
+        """What a recall returned, or None if any of that cannot be read."""
+        results = call.response.get("results")
+        if not isinstance(results, list):
+            return None
+        seen = [self._sighting(call, fields(result)) for result in ranked_results(results)]
+        hits = tuple(Hit(memory=sighting.id, text=sighting.text) for sighting in seen if sighting)
+        return hits if len(hits) == len(seen) else None
+
+    def memories(self) -> Iterator[Memory]:
+        for wordings in self._wordings.values():
+            for sighting, later in zip(wordings, [*wordings[1:], None], strict=True):
+                yield _memory(sighting, later if later and later.first.at > sighting.last.at else None)
+
+    def _sighting(self, call: Call, result: Mapping[str, Any]) -> _Sighting | None:
+        text, artifact = result.get("content"), fields(result.get("artifact"))
+        if not isinstance(text, str):
+            return None
+        key = word(result.get("id")) or word(artifact.get("id")) or f"memory:{digest(text)}"
+        wordings = self._wordings.setdefault(key, [])
+        sighting = next((wording for wording in wordings if wording.text == text), None)
+        if sighting is None:
+            cited = [self._cited(call, result, fields(source)) for source in items(result.get("sources"))]
+            name = f"memory:{key}" if key.isdigit() or key in self._revisions else key
+            name += f"@{len(wordings) + 1}" if wordings else ""
+            sighting = _Sighting(name, key, text, result, call, call, dict(filter(None, cited)), set())
+            wordings.append(sighting)
+        sighting.last = call
+        if call.identity:
+            for readers in (sighting.readers, *(source.readers for source in sighting.known_sources)):
+                readers.add(call.identity)
+        superseded_at, as_of = time_of(artifact.get("supersededAt")), time_of(call.request.get("queryTimestamp"))
+        if superseded_at is None or (as_of is not None and as_of < superseded_at):
+            sighting.current_at, sighting.superseded_at = call.at, None
+        elif sighting.superseded_at is None:
+            # `supersededAt` is an event time, and a backfill can put it before recalls that knew no better.
+            known_late = sighting.current_at is not None and superseded_at <= sighting.current_at
+            sighting.superseded_at = call.at if known_late else superseded_at
+        return sighting
+
+    def _cited(
+        self, call: Call, result: Mapping[str, Any], cited: Mapping[str, Any]
+    ) -> tuple[str, Source | None] | None:
+        key = word(cited.get("sourceId"))
+        if key is None:
+            return None
+        excerpts = [text for text in items(cited.get("excerpts")) if isinstance(text, str) and text.strip()]
+        if not excerpts and fields(result.get("artifact")).get("kind") == "source":
+            excerpts = [result["content"]]
+        revisions = self._revisions.get(key, [])
+        if not revisions:
+            if not excerpts:
+                return source_id(key), None
+            source = Source(source_id(key), key, "", time_of(cited.get("occurredAt")), cited, call.origin)
+            revisions = self._revisions[key] = [source]
+        quoting = [source for source in revisions if all(text in source.text for text in excerpts)]
+        source = (quoting or revisions)[-1]
+        if source.ingestion is None:
+            source.text = "\n".join(
+                filter(None, [source.text, *(text for text in excerpts if text not in source.text)])
+            )
+        return source.id, source
+
+
+def _memory(sighting: _Sighting, later: _Sighting | None) -> Memory:
+    artifact, sources = fields(sighting.result.get("artifact")), sighting.known_sources
+    owners = {source.owner for source in sources} or sighting.readers
+    owner = next(iter(owners)) if len(owners) == 1 else None
+    ends = [sighting.superseded_at, _withdrawn_at(sighting)]
+    if later is not None:
+        ends.append(later.written_at if later.written_at and later.written_at > sighting.last.at else later.first.at)
+    return Memory(
+        id=sighting.id,
+        native_id=sighting.key if sighting.key != sighting.id else None,
+        scope={"user": owner} if owner else None,
+        text=sighting.text,
+        layer=word(artifact.get("kind")),
+        sources=tuple(sighting.sources) or None,
+        at=sighting.written_at,
+        valid_at=time_of(sighting.result.get("occurredAt") or artifact.get("occurredAt")),
+        retired_at=min(filter(None, ends), default=None),
+        superseded_by=later.id if later else None,
+        origin=sighting.first.origin,
+        extra={"artifact": artifact["id"]} if word(artifact.get("id")) else None,
+    )
+
+
+def _withdrawn_at(sighting: _Sighting) -> datetime | None:
+    """When the last of its sources was deleted, or replaced by a revision that no longer yields it."""
+    ends = []
+    for source in sighting.sources.values():
+        revision = source.replaced_by.ingestion if source and source.replaced_by else None
+        if revision and revision.settled_by and revision.settled_by > sighting.last.at:
+            ends.append(revision.settled_by)
+        elif source and source.deleted_at:
+            ends.append(source.deleted_at)
+        else:
+            return None
+    return max(ends, default=None)
