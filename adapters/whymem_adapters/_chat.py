@@ -1,6 +1,7 @@
 """One chat message, in the shapes of OpenAI, Anthropic and OpenTelemetry, as who said what."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,7 +16,8 @@ _ROLES = {
     "function": "tool",
 }
 _CONTENT_KEYS = ("content", "parts", "text", "message", "refusal")
-_TEXT_BLOCKS = frozenset({"text", "input_text", "output_text", "refusal"})
+_TEXT_BLOCKS = frozenset({"text", "refusal"})
+_THOUGHTS = ("thinking", "reasoning", "summary")
 _TOOL_CALLS = frozenset({"tool_use", "tool_call"})
 _TOOL_RESULTS = frozenset({"tool_result", "tool_call_response"})
 
@@ -33,7 +35,7 @@ def utterances(message: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if message.get("type") == "function_call_output":
         role, content = "tool", message.get("output")
     else:
-        role, content = message["role"].strip().lower(), _content(message)
+        role, content = _keyword(message["role"]), _content(message)
     said: dict[str, list[str]] = {}
     for speaker, text in _blocks(content, _ROLES.get(role, role)):
         if text.strip():
@@ -50,6 +52,10 @@ def calls_tool(message: Mapping[str, Any]) -> bool:
     return bool(message.get("tool_calls") or message.get("function_call"))
 
 
+def _keyword(value: object) -> str:
+    return unicodedata.normalize("NFKC", str(value)).strip(" \t\n.:").lower()
+
+
 def _content(message: Mapping[str, Any]) -> Any:
     return next((message[key] for key in _CONTENT_KEYS if message.get(key) is not None), None)
 
@@ -59,12 +65,14 @@ def _blocks(content: Any, role: str) -> Iterator[tuple[str, str]]:
         for block in content:
             yield from _blocks(block, role)
     elif isinstance(content, Mapping):
-        kind = str(content.get("type", "text"))
+        kind = _keyword(content.get("type", "text"))
         if kind in _TOOL_RESULTS:
             # Anthropic sends a tool's result as part of a user's turn, though the user never said it.
             yield from _blocks(content.get("content", content.get("response", content.get("result"))), "tool")
         elif kind in _TEXT_BLOCKS and (keys := [key for key in (*_CONTENT_KEYS, "value") if key in content]):
             yield from _blocks(content[keys[0]], role)
+        elif "text" in content and not kind.startswith(_THOUGHTS):
+            yield from _blocks(content["text"], role)
         elif role == "tool" and "type" not in content:
             yield role, json.dumps(content, ensure_ascii=False)
     elif content is not None:

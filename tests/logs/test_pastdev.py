@@ -133,6 +133,11 @@ def test_a_refused_recall_had_nothing_and_an_unlogged_response_is_unknown(read):
     assert "line 2" in log.losses[0]
 
 
+@pytest.mark.parametrize(("limit", "top_k"), [(5, 5), ("5", 5), (5.0, 5), ("all", None)])
+def test_the_limit_is_read_however_it_was_typed(read, limit, top_k):
+    assert read(recall(0, request={"limit": limit})).of("recall")[0].top_k == top_k
+
+
 def test_rotated_files_are_one_log_in_the_order_of_time(tmp_path):
     write_lines(tmp_path / "a.jsonl", poll(9))
     write_lines(tmp_path / "b.jsonl", ingest(0), poll(9))

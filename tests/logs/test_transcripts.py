@@ -59,6 +59,7 @@ def test_a_tool_s_result_is_not_the_user_s_words_and_thinking_is_nobody_s():
                 ]
             }
         ],
+        [[{"role": " USER: ", "content": [{"type": "Text", "text": "Hello"}]}, HELLO[1]]],
         [{**message, "kind": "chat"} for message in HELLO],
     ],
 )
@@ -151,6 +152,10 @@ def test_an_ambiguous_date_is_not_guessed_and_its_message_is_kept(read):
     log = read("role,content,date", "user,Hello,01/02/2026", name="a.csv")
     assert (log.said, log.records[0].at) == (SAID[:1], None)
     assert "line 2" in log.losses[0] and "day first or month first" in log.losses[0]
+
+
+def test_a_transcript_with_no_words_says_so(read):
+    assert "no message in a.csv has any text" in read("role,content", "user,", name="a.csv").remarks
 
 
 def test_a_line_that_is_no_message_is_named(read):

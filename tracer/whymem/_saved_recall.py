@@ -176,7 +176,7 @@ def _refuse_other_output(result: Mapping[str, Any]) -> None:
     """Taken for a search, any of these would make a fact that was never recalled look delivered."""
     if "event" in result and ("memory" in result or "memory_id" in result):
         raise RequestError("this is what Mem0's add() or history() returned; save what search() returned")
-    if "hash" in result and "memory" in result and result.get("score") is None:
+    if "hash" in result and "memory" in result and "score" not in result:
         raise RequestError("these have no scores, as from Mem0's get_all(); save what search() returned")
     if "role" in result and "content" in result and "score" not in result:
         raise RequestError("this is a chat transcript, not a search's results; pass it as a further --store")

@@ -64,7 +64,8 @@ class PastDevAdapter(LoadedAdapter):
 
 
 def _reading(call: Call, hits: tuple[Hit, ...] | None) -> Iterator[Recall | Answer | Gap]:
-    query, limit, answer = word(call.request.get("query")), call.request.get("limit"), call.response.get("answer")
+    query, answer = word(call.request.get("query")), call.response.get("answer")
+    limit = re.fullmatch(r"([0-9]{1,9})(\.0)?", str(call.request.get("limit")))
     extra = {name: plain(call.request[name]) for name in _NARROWING if call.request.get(name) is not None}
     if call.error:
         extra["error"] = call.error
@@ -77,7 +78,7 @@ def _reading(call: Call, hits: tuple[Hit, ...] | None) -> Iterator[Recall | Answ
         at=call.at,
         query=query,
         status="error" if call.error else evidence_status(call.response),
-        top_k=limit if type(limit) is int else None,
+        top_k=int(limit[1]) if limit else None,
         hits=() if call.error else hits,
         origin=call.origin,
         extra=extra or None,

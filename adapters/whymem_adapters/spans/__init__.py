@@ -20,6 +20,9 @@ def detect(location: Location) -> Adapter | None:
 
 
 def _holds_spans(location: Location) -> bool:
-    if not _SPANS.search(location.head) or not location.head.lstrip().startswith(("{", "[")):
+    if not _SPANS.search(location.head):
         return False
-    return not (isinstance(location.first_json, dict) and "kind" in location.first_json)
+    if isinstance(location.first_json, dict):
+        return "kind" not in location.first_json
+    # One document that is cut short has no first value, and its reader says what is wrong with it.
+    return location.head.lstrip().startswith(("{", "["))

@@ -74,6 +74,8 @@ class TranscriptAdapter(LoadedAdapter):
         records = [record for turns in self._conversations(gaps) for record in threads.records(turns)]
         yield from records
         yield from gaps
+        if not records:
+            yield Gap(f"no message in {self.paths[0].name} has any text", of="message", harmless=True)
         if any(record.scope is None for record in records):
             yield Gap(_NO_OWNER, of="message", harmless=True)
         reason = "a transcript holds the conversations that were saved, which may not be all of them"
