@@ -1,0 +1,152 @@
+"""A LangGraph store and a checkpointer, read as one. Either may be missing."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from whymem._records import Scope
+from whymem._scopes import format_scope, scope_key
+from whymem.adapter import Adapter, Coverage, Gap, Record, SearchProfile, Selection
+from whymem_adapters._db import Database, QueryError
+from whymem_adapters.langgraph.checkpoints import Checkpoints
+from whymem_adapters.langgraph.ledger import Ledger
+from whymem_adapters.langgraph.store import Store
+
+_NO_STORE = "these are LangGraph checkpoints without their store; add its SQLite file or database URL with --store"
+_NO_THREADS = "a LangGraph store keeps no messages or history; add the checkpointer's file or database with --store"
+_ONLY_TOOLS = "LangGraph records only the {} made through memory tools, not those that a node makes itself"
+
+
+class LangGraphAdapter(Adapter):
+    search = SearchProfile(
+        top_k=10, caveats=("a row with several indexed fields is ranked by its newest vector alone",)
+    )
+    recall_advice = "Search through langmem's search_memory tool, or save store.search(...) as JSON and pass --recall."
+
+    def __init__(self, store: Store | None, saver: Checkpoints | None, *, skipped: Sequence[str] = ()) -> None:
+        self._store, self._saver, self._skipped = store, saver, list(skipped)
+        self._ledger: tuple[object, Ledger] | None = None
+        self._sessions = 0
+        self._checked = False
+        self._name_parts()
+
+    def absorb(self, other: Adapter, /) -> bool:
+        if not isinstance(other, LangGraphAdapter) or (self._store and other._store) or (self._saver and other._saver):
+            return False
+        self._store, self._saver = self._store or other._store, self._saver or other._saver
+        self._skipped += other._skipped
+        self._ledger = None
+        self._name_parts()
+        return True
+
+    def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
+        ledger = self._current()
+        yield from ledger.gaps
+        for table in self._skipped:
+            reason = f"table {table} was not read; to read it instead, add options=-csearch_path%3DSCHEMA to the URL"
+            yield Gap(reason, harmless=True)
+        yield from ledger.records
+        if ledger.store and selection.wants("memory"):
+            try:
+                yield from self._memories(ledger, ledger.store, selection)
+            except QueryError as error:
+                yield Gap(f"the store in {ledger.store.database.label} was not read to its end: {error}", of="memory")
+
+    def coverage(self) -> Iterable[Coverage]:
+        ledger = self._current()
+        store, saver = ledger.store, self._saver
+        if store is None:
+            yield _claim("memory", recorded=False, reason=_NO_STORE)
+        else:
+            hidden = _hidden_rows(store)
+            yield _claim("memory", complete=not hidden, reason=hidden)
+        if saver is None:
+            yield from (_claim(kind, recorded=False, reason=_NO_THREADS) for kind in ("message", "audit", "answer"))
+            return
+        partial = _hidden_rows(saver)
+        if saver.shallow:
+            partial = "a shallow checkpointer keeps only each thread's latest state, and not when a message came"
+        yield from (_claim(kind, complete=not partial, reason=partial) for kind in ("message", "answer"))
+        yield _claim("recall", complete=False, reason=_ONLY_TOOLS.format("searches"))
+        yield from (_claim(kind, complete=False, reason=_ONLY_TOOLS.format("writes")) for kind in ("audit", "job"))
+        for scope in () if partial else ledger.fully_audited():
+            yield Coverage(id=f"coverage:audit:{format_scope(scope)}", of="audit", scope=scope, complete=True)
+
+    def scopes(self) -> Iterable[Scope]:
+        ledger = self._current()
+        scopes = [*map(ledger.namespaces.of, ledger.sizes), *(record.scope for record in ledger.records)]
+        return {scope_key(scope): scope for scope in scopes if scope is not None}.values()
+
+    @contextlib.contextmanager
+    def session(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for database in self._databases():
+                stack.enter_context(database.session())
+            self._sessions += 1
+            try:
+                yield
+            finally:
+                self._sessions -= 1
+                self._checked = self._checked and self._sessions > 0
+
+    def version(self) -> object | None:
+        versions = tuple(database.version() for database in self._databases())
+        return None if None in versions else versions
+
+    def close(self) -> None:
+        for database in self._databases():
+            database.close()
+
+    def _databases(self) -> list[Database]:
+        return list(dict.fromkeys(part.database for part in (self._store, self._saver) if part))
+
+    def _name_parts(self) -> None:
+        self.label = " and ".join(database.label for database in self._databases())
+        self.paths = tuple(path for database in self._databases() for path in database.paths)
+
+    def _current(self) -> Ledger:
+        """The threads, decoded once for a session so that a busy application cannot make each read start over."""
+        if self._ledger is None or not self._checked:
+            try:
+                version = self.version() or [part.fingerprint() for part in (self._store, self._saver) if part]
+            except QueryError:
+                version = object()
+            if self._ledger is None or self._ledger[0] != version:
+                self._ledger = version, Ledger(self._store, self._saver)
+            self._checked = self._sessions > 0
+        return self._ledger[1]
+
+    def _memories(self, ledger: Ledger, store: Store, selection: Selection) -> Iterator[Record | Gap]:
+        scopes = {scope_key(scope) for scope in selection.scopes}
+        wanted = selection.matcher()
+        # A row that a thread names is given as it was when the thread was read, so that the two always agree.
+        named = {place: memory for place, memory in ledger.named.items() if wanted(memory)}
+        keys = {name[index + 1 :] for name in selection.ids for index, mark in enumerate(name) if mark == "/"}
+        for row in store.rows(
+            everything=not selection.narrows,
+            prefixes=[
+                prefix for prefix in ledger.sizes if scopes and scope_key(ledger.namespaces.of(prefix)) in scopes
+            ],
+            keys=keys | selection.ids | {key for _, key in named if selection.embeddings},
+            start=selection.prefix,
+            words=selection.words,
+            least=selection.least,
+            embeddings=selection.embeddings,
+        ):
+            if isinstance(row, Gap):
+                yield row
+            elif (place := (row.prefix, row.key)) not in ledger.named:
+                yield ledger.memory(row)
+            elif place in named:
+                named[place] = replace(named[place], embedding=row.embedding)
+        yield from named.values()
+
+
+def _claim(kind: str, *, complete: bool | None = None, recorded: bool | None = None, reason: str | None) -> Coverage:
+    return Coverage(id=f"coverage:{kind}", of=kind, complete=complete, recorded=recorded, reason=reason)
+
+
+def _hidden_rows(part: Store | Checkpoints) -> str | None:
+    guarded = [name for table in part.tables for name in part.database.row_security(f"SELECT * FROM {table.sql}")]
+    return f"a row security policy may hide rows of {', '.join(guarded)} from this role" if guarded else None

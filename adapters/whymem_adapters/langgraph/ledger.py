@@ -1,0 +1,198 @@
+"""Everything that the threads say, joined to the store's rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from whymem._records import Scope
+from whymem._scopes import ScopeKey, scope_key
+from whymem.adapter import Gap, Memory, Record
+from whymem_adapters._db import QueryError
+from whymem_adapters.langgraph.checkpoints import Checkpoints
+from whymem_adapters.langgraph.conversation import Conversation
+from whymem_adapters.langgraph.history import Event, History
+from whymem_adapters.langgraph.namespaces import Namespaces, Visit
+from whymem_adapters.langgraph.store import Place, Row, Store
+from whymem_adapters.langgraph.threads import Thread
+from whymem_adapters.langgraph.toolcalls import Search, Tools, Write
+
+
+class Ledger:
+    """Threads are read before rows, so a write in between can never look like one that was lost."""
+
+    def __init__(self, store: Store | None, saver: Checkpoints | None) -> None:
+        threads, self.gaps = saver.read() if saver else ([], [])
+        self.threads_whole = not self.gaps
+        conversations = _conversations(threads, saver.database.label if saver else "")
+        self.store = store
+        self.sizes: dict[str, int] = {}
+        self._rows: dict[Place, Row] = {}
+        self._repeated: set[str] = set()
+        self._indexed: set[str] = set()
+        self._places: dict[str, set[str]] = {}
+        self._unreadable: set[str | None] = set()
+        self._held: set[Place] = set()
+        self._look_up(conversations)
+        visits = [self._visit(conversation) for conversation in conversations]
+        self.namespaces = Namespaces(self.sizes, visits)
+        self._indexed_kinds = {self.namespaces.kind(prefix) for prefix in self._indexed}
+        for conversation, visit in zip(conversations, visits, strict=True):
+            conversation.scope = self.namespaces.of_thread(visit)
+        self._histories = self._replayed(conversations)
+        self.named = {place: self.memory(row) for place, row in self._rows.items()}
+        """The memories that a thread names."""
+        self.records: list[Record] = [record for each in conversations for record in each.records(self.memory_id)]
+        self.records += self._changes()
+
+    def memory_id(self, prefix: str, key: str) -> str:
+        return f"{prefix}/{key}" if key in self._repeated or key.isdecimal() else key
+
+    def memory(self, row: Row) -> Memory:
+        assert self.store
+        identity = self.memory_id(row.prefix, row.key)
+        history = self._histories.get(identity)
+        at = row.created_at
+        if history and history.audits and self.store.forgets_creation:
+            at = min(filter(None, (at, history.audits[0].at)), default=None)
+        kind = row.beside.get("kind")
+        return Memory(
+            id=identity,
+            native_id=None if identity == row.key else row.key,
+            scope=self.namespaces.of(row.prefix),
+            at=at,
+            text=row.text,
+            layer=kind if isinstance(kind, str) and kind else None,
+            likely_sources=history.prompted_by if history else None,
+            updated_at=row.updated_at,
+            expires_at=row.expires_at,
+            embedding=row.embedding,
+            embedded_at=row.embedded_at,
+            # A profile that is only ever fetched by its key has no vector, and needs none.
+            searchable=False if not row.vectors and self.namespaces.kind(row.prefix) in self._indexed_kinds else None,
+            origin={"store": self.store.database.label, "table": "store", "key": f"{row.prefix}/{row.key}"},
+            extra={**row.beside, "namespace": row.prefix},
+        )
+
+    def fully_audited(self) -> list[Scope]:
+        """The scopes in which tool calls account for every row, and for everything that a search has shown."""
+        if self.store is None or not self.threads_whole:
+            return []
+        unexplained: Counter[ScopeKey] = Counter()
+        for prefix, size in self.sizes.items():
+            unexplained[scope_key(self.namespaces.of(prefix))] += size
+        for history in self._histories.values():
+            key = scope_key(history.scope)
+            unexplained[key] += not history.explained
+            unexplained[key] -= history.explained and (history.prefix, history.key) in self._rows
+        scopes = {scope_key(history.scope): history.scope for history in self._histories.values()}
+        return [scope for key, scope in scopes.items() if scope and not unexplained[key]]
+
+    def _look_up(self, conversations: list[Conversation]) -> None:
+        for conversation in conversations:
+            for use in conversation.uses:
+                if isinstance(use, Write):
+                    self._places.setdefault(use.key, set())
+                for item in use.found or () if isinstance(use, Search) else ():
+                    self._places.setdefault(item.key, set()).add(item.prefix)
+        if self.store:
+            turn_ids = {identity for conversation in conversations for identity in conversation.ids}
+            try:
+                self.sizes, self._indexed = self.store.sizes(), self.store.indexed()
+                self._repeated = self.store.repeated_keys()
+                for row in self.store.rows(keys=turn_ids | self._places.keys()):
+                    if isinstance(row, Gap):
+                        self._unreadable.add(row.id)
+                    elif row.key in self._places:
+                        self._rows[row.prefix, row.key] = row
+                    else:
+                        self._repeated.add(row.key)
+                self._held = {*self._rows, *self.store.remains()}
+            except QueryError as error:
+                self.gaps.append(Gap(f"the store in {self.store.database.label} was not read: {error}", of="memory"))
+                self.store = None
+        for prefix, key in self._held:
+            if key in self._places:
+                self._places[key].add(prefix)
+        self._repeated |= {key for key, prefixes in self._places.items() if len(prefixes) > 1}
+
+    def _visit(self, conversation: Conversation) -> Visit:
+        wrote, read = set(), set()
+        for use in conversation.uses:
+            if isinstance(use, Write) and use.action != "delete" and len(self._places[use.key]) == 1:
+                wrote |= self._places[use.key]
+            elif isinstance(use, Search):
+                read |= {item.prefix for item in use.found or ()}
+        return Visit(conversation.thread.metadata, frozenset(wrote), frozenset(read))
+
+    def _replayed(self, conversations: list[Conversation]) -> dict[str, History]:
+        histories: dict[str, History] = {}
+
+        def history(prefix: str | None, key: str, scope: Scope | None) -> History:
+            if prefix is not None:
+                identity, scope = self.memory_id(prefix, key), self.namespaces.of(prefix)
+            else:
+                # A model invents the same id for different people.
+                taken = self._places[key] or (key in histories and histories[key].scope != scope)
+                identity = f"{'.'.join((scope or {}).values())}:{key}" if taken else key
+            return histories.setdefault(identity, History(identity, key, scope, prefix))
+
+        seen = set()
+        for conversation in conversations:
+            for use in conversation.uses:
+                if isinstance(use, Search):
+                    for item in use.found or ():
+                        history(item.prefix, item.key, None).events.append(Event(conversation, use, item))
+                # A copied thread repeats the calls of the original.
+                elif isinstance(use, Write) and (once := (conversation.thread.turns[use.position].id, use.key)):
+                    if once[0] is None or once not in seen:
+                        prefix = self._namespace_written(use.key, conversation.scope)
+                        history(prefix, use.key, conversation.scope).events.append(Event(conversation, use))
+                    seen.add(once)
+        trust_creation = self.store is not None and not self.store.forgets_creation
+        for each in histories.values():
+            place = (each.prefix or "", each.key)
+            each.replay(self._rows.get(place), existed=place in self._held, trust_creation=trust_creation)
+        return histories
+
+    def _namespace_written(self, key: str, writer: Scope | None) -> str | None:
+        """A call does not name its namespace: it is one that holds the key, and is not someone else's."""
+        places = sorted(self._places[key])
+        if writer is None:
+            return places[0] if len(places) == 1 else None
+        own = [prefix for prefix in places if (self.namespaces.of(prefix) or {}).items() <= writer.items()]
+        return next(iter(own), None)
+
+    def _changes(self) -> Iterator[Record]:
+        for history in self._histories.values():
+            row = self._rows.get((history.prefix or "", history.key))
+            origin = self.memory(row).origin if row else None
+            yield from (audit if audit.origin else replace(audit, origin=origin) for audit in history.audits)
+            if self.store and not row and history.text is not None and history.key not in self._unreadable:
+                # The tool replies only after the store took the write, so this row was removed, not lost on its way.
+                yield Memory(
+                    id=history.id,
+                    scope=history.scope,
+                    at=history.audits[0].at,
+                    text=history.text,
+                    likely_sources=history.prompted_by,
+                    live=False,
+                    origin=history.audits[-1].origin,
+                    extra={"note": "no longer in the store: it expired, or the application deleted it"},
+                )
+
+
+def _conversations(threads: list[Thread], label: str) -> list[Conversation]:
+    tools = Tools(threads)
+    counts = Counter(turn.id for thread in threads for turn in thread.turns)
+
+    def identity(thread: Thread, position: int) -> str:
+        name = thread.turns[position].id
+        if name is None:
+            return f"{thread.id}#{position}"
+        return name if counts[name] == 1 and not name.isdecimal() else f"{thread.id}:{name}"
+
+    return [
+        Conversation(thread, list(tools.uses(thread)), [identity(thread, n) for n in range(len(thread.turns))], label)
+        for thread in threads
+    ]

@@ -1,0 +1,112 @@
+"""Whose a namespace is. LangGraph gives its labels no meaning, so the threads that use it decide where they can."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from whymem._records import Scope
+
+_USER_KEYS = ("user_id", "langgraph_user_id", "userId", "user", "username", "customer_id", "langgraph_auth_user_id")
+_NOT_OWNERS = frozenset({"thread_id", "checkpoint_id", "run_id"})
+_BEFORE_A_USER = frozenset({"user", "users", "customer", "customers"})
+_CONTAINERS = _BEFORE_A_USER | {
+    *("memory", "memories", "mem", "profile", "profiles", "preference", "preferences", "facts", "notes", "knowledge"),
+    *("semantic", "episodic", "episodes", "procedural", "instructions", "prompts", "triples", "examples", "todo"),
+    *("chat", "agent", "agents", "org", "orgs", "app", "default", "global", "shared", "public", "docs", "documents"),
+    *("filesystem", "settings", "info", "data", "store"),
+}
+
+
+class Visit(Struct, frozen=True):
+    """What one thread shows: its configuration, and the namespaces that it wrote to and read from."""
+
+    metadata: Mapping[str, Any]
+    wrote: frozenset[str]
+    read: frozenset[str]
+
+    @property
+    def user(self) -> str | None:
+        return next((str(self.metadata[key]) for key in _USER_KEYS if _is_label(self.metadata.get(key))), None)
+
+    @property
+    def others(self) -> dict[str, str]:
+        """Other ids that a namespace may be built from, such as `org_id`."""
+        names = (key for key in self.metadata if key.endswith("_id") and key not in (*_USER_KEYS, *_NOT_OWNERS))
+        return {_scope_name(key): str(self.metadata[key]) for key in names if _is_label(self.metadata[key])}
+
+
+class Namespaces:
+    """Gives threads and namespaces scopes with the same keys."""
+
+    def __init__(self, prefixes: Iterable[str], visits: Iterable[Visit]) -> None:
+        self._others: dict[str, dict[str, str]] = {}
+        self._visitors: dict[str, set[str]] = {}
+        known = set(prefixes)
+        for visit in visits:
+            known |= visit.wrote | visit.read
+            if user := visit.user:
+                self._others.setdefault(user.casefold(), {}).update({v: key for key, v in visit.others.items()})
+                for prefix in visit.wrote | visit.read:
+                    self._visitors.setdefault(prefix, set()).add(user)
+        self._shapes: set[tuple[str, ...]] = set()
+        self._variety: dict[tuple[int, int], set[str]] = {}
+        for labels in (prefix.split(".") for prefix in known):
+            if (index := self._named(labels)) is not None:
+                self._shapes.add(_shape(labels, index))
+            for index, label in enumerate(labels):
+                self._variety.setdefault((len(labels), index), set()).add(label)
+        self._scopes = {prefix: self._work_out(prefix) for prefix in known}
+        self._keys = {key for scope in self._scopes.values() for key in scope or ()}
+
+    def of(self, prefix: str) -> Scope | None:
+        """A namespace's scope, or None for one that everyone shares."""
+        return self._scopes[prefix] if prefix in self._scopes else self._work_out(prefix)
+
+    def of_thread(self, visit: Visit) -> Scope | None:
+        if user := visit.user:
+            return {"user": user, **{key: value for key, value in visit.others.items() if key in self._keys}}
+        # A search may reach other people's namespaces, so a write says more about whose thread it is.
+        scopes = [self.of(prefix) or {} for prefix in visit.wrote or visit.read]
+        return scopes[0] or None if scopes and all(scope == scopes[0] for scope in scopes) else None
+
+    def kind(self, prefix: str) -> tuple[str, ...]:
+        """What is left of a namespace without its owner."""
+        owners = (self.of(prefix) or {}).values()
+        return tuple(label for label in prefix.split(".") if label not in owners)
+
+    def _work_out(self, prefix: str) -> Scope | None:
+        labels = prefix.split(".")
+        free = [index for index, label in enumerate(labels) if label and label.lower() not in _CONTAINERS]
+        index = self._named(labels)
+        if index is None:
+            index = next((index for index in free if _shape(labels, index) in self._shapes), None)
+        if index is None and free and (visitors := self._visitors.get(prefix)):
+            return {"user": next(iter(visitors))} if len(visitors) == 1 else None
+        if index is None and free:
+            index = max(free, key=lambda index: self._likelihood(labels, index))
+        if index is None:
+            return None
+        others = self._others.get(labels[index].casefold(), {})
+        rest = (label for position, label in enumerate(labels) if position != index and label in others)
+        return {"user": labels[index], **{others[label]: label for label in rest}}
+
+    def _named(self, labels: list[str]) -> int | None:
+        """Where a user that some thread names stands. Namespaces run from wide to narrow, so the last wins."""
+        return max((index for index, label in enumerate(labels) if label.casefold() in self._others), default=None)
+
+    def _likelihood(self, labels: list[str], index: int) -> tuple[bool, int, int]:
+        announced = index > 0 and labels[index - 1].lower() in _BEFORE_A_USER
+        return announced, len(self._variety.get((len(labels), index), ())), index
+
+
+def _shape(labels: list[str], index: int) -> tuple[str, ...]:
+    return (*labels[:index], ".", *labels[index + 1 :])
+
+
+def _scope_name(key: str) -> str:
+    return "agent" if key == "assistant_id" else key.removesuffix("_id")
+
+
+def _is_label(value: object) -> bool:
+    return isinstance(value, str | int) and value != ""
