@@ -41,6 +41,7 @@ def test_spellings_of_one_moment(written):
         ("2026-05-02", 86400),
         (20260502, 86400),
         ("2 May 2026", 86400),
+        ("2026-05-02+02:00", 86400),
         ("2026-05-02 00:00", 60),
         ("2026-05-02T00:00:00Z", 1),
         ("2026-05-02T00:00:00.000Z", 0.001),
@@ -49,6 +50,10 @@ def test_spellings_of_one_moment(written):
 def test_precision_survives_writing_and_reading(written, seconds):
     moment = parse_time(format_time(parse_time(written)))
     assert (moment, precision(moment)) == (datetime(2026, 5, 2, tzinfo=UTC), seconds)
+
+
+def test_a_short_form_with_an_hour_is_not_taken_for_a_day():
+    assert format_time(parse_time("2026W18T14")) == "2026-04-27T14:00Z"
 
 
 def test_a_day_proves_no_order_within_itself():
@@ -63,6 +68,7 @@ def test_a_day_proves_no_order_within_itself():
         ("2026-05-02 14:30:07 EST", "not a time"),
         ("2026-02-30", "not a time"),
         ("2026-05-02 14:30 AM", "not a time"),
+        ("2026-05-02x14:30", "not a time"),
         ("yesterday", "not a time"),
         (True, "not a time"),
         (math.nan, "not a time"),

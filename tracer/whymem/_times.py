@@ -117,6 +117,9 @@ def _from_text(text: str) -> datetime:
     if text[4:5] != "-" and _NUMBER.fullmatch(text):
         return _from_epoch(float(text))
     try:
+        # Python takes any character for the "T", and would read 2026-05-02+02:00 as two in the morning.
+        if text[10:11] not in "Tt " and text[8:9] not in "Tt ":
+            raise ValueError
         moment = _in_utc(datetime.fromisoformat(text))
     except ValueError:
         text = _tidied(text)
@@ -127,7 +130,7 @@ def _from_text(text: str) -> datetime:
         return moment.replace(tzinfo=_MILLISECOND)
     if moment.second or re.match(_HAS_SECONDS, text):
         return moment
-    return moment.replace(tzinfo=_DAY if len(text) <= 10 else _MINUTE)
+    return moment.replace(tzinfo=_DAY if len(text) <= 10 and not moment.hour else _MINUTE)
 
 
 def _tidied(text: str) -> str:
