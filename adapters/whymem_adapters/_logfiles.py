@@ -5,16 +5,28 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from whymem.adapter import Coverage, Location, StoreError
+from whymem._loaded import LoadedAdapter
+from whymem.adapter import Adapter, Coverage, Location, StoreError
 
 _FOLDER_ENTRIES = 5000
 
 
-def log_files(location: Location, recognises: Callable[[Location], bool]) -> tuple[Path, ...]:
-    """The file itself, or the recognised files directly in a folder.
+class SplitLog(LoadedAdapter):
+    """A log that is read as one however many files hold it, since a call and its outcome may fall in different ones."""
 
-    A rotated log is read as one, because a call and its outcome may fall in different files.
-    """
+    def __init__(self, label: str, paths: tuple[Path, ...]) -> None:
+        self.label = label
+        self.paths = paths
+
+    def absorb(self, other: Adapter, /) -> bool:
+        if type(other) is not type(self):
+            return False
+        self.paths = tuple(dict.fromkeys((*self.paths, *other.paths)))
+        return True
+
+
+def log_files(location: Location, recognises: Callable[[Location], bool]) -> tuple[Path, ...]:
+    """The file itself, or the recognised files directly in a folder."""
     if location.file is not None:
         return (location.file,) if recognises(location) else ()
     if location.folder is None:
@@ -23,7 +35,7 @@ def log_files(location: Location, recognises: Callable[[Location], bool]) -> tup
         names = sorted(location.folder.iterdir())[:_FOLDER_ENTRIES]
     except OSError:
         return ()
-    looks = location.cache.setdefault("log files", [Location(str(path)) for path in names if ".json" in path.name])
+    looks = (Location(str(path)) for path in names if ".json" in path.name)
     return tuple(look.file for look in looks if look.file is not None and _quietly(recognises, look))
 
 

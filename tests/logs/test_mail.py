@@ -1,4 +1,5 @@
 import gzip
+from email.message import EmailMessage
 
 import pytest
 
@@ -106,11 +107,23 @@ def test_the_sender_s_own_labelled_lines_are_kept(body):
         ("Content-Type: text/plain; charset=no-such\n", "Café au lait".encode()),
         ("", "Café au lait".encode("cp1252")),
         ("Content-Type: text/plain; format=flowed\n", "Café \nau lait".encode()),
+        ("Content-Type: text/html\n", b"<![x]><![if !lists]>Caf&eacute; au lait<![endif]>"),
         ("Content-Type: text/html\n", b"<style>p{}</style><p>Caf&eacute; <b>au</b>\nlait</p>"),
     ],
 )
 def test_a_body_is_decoded_as_its_headers_say(read, headers, body):
     assert read(mail("a", "", headers).encode() + body).said == [("user", "Café au lait")]
+
+
+def test_the_body_is_read_once_and_no_attachment_is(read):
+    outer, inner = EmailMessage(), EmailMessage()
+    outer["From"], inner["From"] = "ada@example.com", BO
+    inner.set_content("I am vegan.")
+    outer.set_content("See these.")
+    outer.add_alternative("<p>See these.</p>", subtype="html")
+    outer.add_attachment("A list.", filename="list.txt")
+    outer.add_attachment(inner, disposition="inline")
+    assert read(outer.as_bytes()).said == [("user", "See these.")]
 
 
 def test_a_mail_that_cannot_be_read_is_named_and_the_rest_are_kept(read):

@@ -140,8 +140,9 @@ def test_the_limit_is_read_however_it_was_typed(read, limit, top_k):
 
 def test_rotated_files_are_one_log_in_the_order_of_time(tmp_path):
     write_lines(tmp_path / "a.jsonl", poll(9))
-    write_lines(tmp_path / "b.jsonl", ingest(0), poll(9))
-    assert [job.status for job in Read(tmp_path).of("job")] == ["settled"]
+    write_lines(tmp_path / "b.jsonl", ingest(0), poll(1, False))
+    for log in (Read(tmp_path), Read(tmp_path / "a.jsonl", tmp_path / "b.jsonl")):
+        assert [job.status for job in log.of("job")] == ["settled"]
 
 
 def test_bad_lines_are_named_and_other_endpoints_are_passed_over(read):

@@ -1,9 +1,8 @@
-"""Mail files as parsed messages."""
+"""The mails in a file, and the words in a mail."""
 
 import re
 from collections.abc import Iterator
-from email import message_from_bytes, policy
-from email.message import EmailMessage, MIMEPart
+from email.message import Message as MimePart
 from pathlib import Path
 
 from whymem._textbytes import TextBytes, decode_western
@@ -15,40 +14,54 @@ _SEPARATOR = re.compile(rb"From \S+ +.*\d\d:\d\d")
 _ESCAPED_FROM = re.compile(rb">+From ")
 
 
-def mails(path: Path) -> Iterator[tuple[int, EmailMessage | Gap]]:
-    """Yield (first line, message) for each message of an mbox, or for the one of an .eml file."""
+def mails(path: Path) -> Iterator[tuple[int, bytes | Gap]]:
+    """Yield (first line, bytes) for each mail of an mbox, or for the one of an .eml file."""
     source = TextBytes(path)
     start, boxed, lines = 1, False, list[bytes]()
     for number, line in enumerate(_lines(source), 1):
         if line.startswith(b"From ") and ((not lines and not boxed) or (boxed and _SEPARATOR.match(line))):
             if lines:
-                yield start, _parsed(lines)
+                yield start, b"\n".join([*lines, b""])
             start, boxed, lines = number, True, []
         elif lines or line.strip():
             lines.append(line[1:] if boxed and _ESCAPED_FROM.match(line) else line)
     if lines:
-        yield start, _parsed(lines)
+        yield start, b"\n".join([*lines, b""])
     if source.damage:
         yield start, source.damage_gap()
 
 
-def body_text(mail: EmailMessage) -> str:
+def body_text(mail: MimePart) -> str:
     """The words of a message, with quotations marked by `>`. Raises ValueError if they cannot be decoded."""
     for kind in ("plain", "html"):
-        part = mail.get_body((kind,))
-        if part is None or not (text := _decoded(part).replace("\r\n", "\n")).strip():
-            continue
-        if kind == "html":
-            return html_as_text(text)
-        if str(part.get_param("format", "")).lower() == "flowed":
-            return _unflowed(text, "" if str(part.get_param("delsp", "")).lower() == "yes" else " ")
-        return text
+        texts = (_part_text(part) for part in _shown(mail) if part.get_content_type() == f"text/{kind}")
+        if (text := "\n".join(texts)).strip():
+            return text
     if mail.get_content_subtype() in ("encrypted", "pkcs7-mime"):
         raise ValueError("it is encrypted")
     return ""
 
 
-def _decoded(part: MIMEPart) -> str:
+def _shown(part: MimePart) -> Iterator[MimePart]:
+    """The parts that a reader sees as the body: no attachment, and no attached mail."""
+    if part.get_content_disposition() == "attachment" or part.get_filename():
+        return
+    inner = part.get_payload() if part.is_multipart() and part.get_content_maintype() == "multipart" else None
+    for item in inner if isinstance(inner, list) else ():
+        yield from _shown(item) if isinstance(item, MimePart) else ()
+    yield part
+
+
+def _part_text(part: MimePart) -> str:
+    text = _decoded(part).replace("\r\n", "\n")
+    if part.get_content_subtype() == "html":
+        return html_as_text(text)
+    if str(part.get_param("format", "")).lower() == "flowed":
+        return _unflowed(text, "" if str(part.get_param("delsp", "")).lower() == "yes" else " ")
+    return text
+
+
+def _decoded(part: MimePart) -> str:
     raw = part.get_payload(decode=True)
     if not isinstance(raw, bytes):
         return ""
@@ -71,10 +84,6 @@ def _unflowed(text: str, joint: str) -> str:
             lines.append("> " * depth + words)
         open_depth = depth if words.endswith(" ") and words != "-- " else None
     return "\n".join(lines)
-
-
-def _parsed(lines: list[bytes]) -> EmailMessage:
-    return message_from_bytes(b"\n".join(lines) + b"\n", policy=policy.default)
 
 
 def _lines(source: TextBytes) -> Iterator[bytes]:

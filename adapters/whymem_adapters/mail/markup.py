@@ -9,7 +9,8 @@ _UNSEEN = frozenset({"script", "style", "title"})
 
 def html_as_text(markup: str) -> str:
     parser = _Text()
-    parser.feed(markup)
+    # The parser raises on a marked section that it does not know, and passes over any other declaration.
+    parser.feed(markup.replace("<![", "<! ["))
     parser.close()
     parser.end_line()
     return "\n".join(parser.lines)

@@ -3,20 +3,19 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from email import message_from_bytes
 from email.errors import MessageError
 from email.header import decode_header, make_header
-from email.message import EmailMessage
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from whymem._loaded import LoadedAdapter
 from whymem._textbytes import decode_western
 from whymem._times import parse_time
 from whymem.adapter import Gap, Message, Record
-from whymem_adapters._logfiles import digest, partial
+from whymem_adapters._logfiles import SplitLog, digest, partial
 from whymem_adapters.mail.files import body_text, mails
 from whymem_adapters.mail.quotes import Passage, split_quotes
 
@@ -33,11 +32,7 @@ class _Mail(NamedTuple):
     quotes: list[Passage]
 
 
-class MailAdapter(LoadedAdapter):
-    def __init__(self, label: str, paths: tuple[Path, ...]) -> None:
-        self.label = label
-        self.paths = paths
-
+class MailAdapter(SplitLog):
     def load(self) -> Iterator[Record | Gap]:
         found: dict[str, _Mail] = {}
         for item in (item for path in self.paths for item in _read(path)):
@@ -61,12 +56,13 @@ def _read(path: Path) -> Iterator[_Mail | Gap]:
     for line, mail in mails(path):
         try:
             yield mail if isinstance(mail, Gap) else _mail(mail, {"store": str(path), "key": f"line {line}"})
-        except (ValueError, LookupError, MessageError, AttributeError, RecursionError) as error:
-            # The standard library parses a header when it is first used, and a broken one can raise any of these.
+        except (ValueError, TypeError, RecursionError) as error:
             yield Gap(f"the mail at {path.name} line {line} was skipped: {error}", of="message")
 
 
-def _mail(mail: EmailMessage, origin: dict[str, str]) -> _Mail:
+def _mail(raw: bytes, origin: dict[str, str]) -> _Mail:
+    # The newer `policy.default` parses each header anew on every use, which makes a mailbox several times slower.
+    mail = message_from_bytes(raw)
     headers = {name.lower(): _header_text(value) for name, value in reversed(list(mail.raw_items()))}
     if not headers.get("from"):
         raise ValueError("it has no From header")

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 
 from whymem._codec import plain
-from whymem._loaded import LoadedAdapter
 from whymem._saved_recall import evidence_status
 from whymem.adapter import Answer, Gap, Hit, Message, Recall, Record
-from whymem_adapters._logfiles import partial, unrecorded
+from whymem_adapters._logfiles import SplitLog, partial, unrecorded
 from whymem_adapters.pastdev.calls import Call, fields, read_calls, word
 from whymem_adapters.pastdev.ingestions import Ingestions, Source, source_id
 from whymem_adapters.pastdev.sightings import Sightings
@@ -27,11 +25,7 @@ _COVERAGE = (
 )
 
 
-class PastDevAdapter(LoadedAdapter):
-    def __init__(self, label: str, paths: tuple[Path, ...]) -> None:
-        self.label = label
-        self.paths = paths
-
+class PastDevAdapter(SplitLog):
     def load(self) -> Iterator[Record | Gap]:
         gaps: list[Gap] = []
         ingestions = Ingestions(gaps)

@@ -1,11 +1,9 @@
 """Spans as recalls, writes, messages and answers."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from whymem._loaded import LoadedAdapter
 from whymem.adapter import Gap, Message, Record
-from whymem_adapters._logfiles import partial, unrecorded
+from whymem_adapters._logfiles import SplitLog, partial, unrecorded
 from whymem_adapters.spans.dialogue import Dialogue
 from whymem_adapters.spans.otlp import read_traces
 from whymem_adapters.spans.recalls import WRITES, inside_the_store, recalls_of
@@ -14,11 +12,7 @@ from whymem_adapters.spans.writes import write_records
 _SAMPLED = "spans may be sampled or dropped, so a missing one proves nothing"
 
 
-class SpansAdapter(LoadedAdapter):
-    def __init__(self, label: str, paths: tuple[Path, ...]) -> None:
-        self.label = label
-        self.paths = paths
-
+class SpansAdapter(SplitLog):
     def load(self) -> Iterator[Record | Gap]:
         gaps: list[Gap] = []
         records: dict[str, Record] = {}
