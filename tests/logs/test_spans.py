@@ -151,6 +151,34 @@ def test_recalled_text_in_a_prompt_is_not_put_in_the_user_s_mouth(read):
     assert [text for _, text in log.said] == ["Where do I live?", "In Leeds.", "No.", "Sorry."]
 
 
+def test_a_prompt_is_cleared_of_what_the_trace_before_it_recalled(read):
+    recalled = span(1, search("Where do I live?", "Ada lives in Leeds"))
+    log = read(recalled, span(2, chat("Ada lives in Leeds. Where do I live?", "In Leeds."), trace=2))
+    assert log.said == [("user", "Where do I live?"), ("assistant", "In Leeds.")]
+    assert (log.of("answer")[0].question, log.of("answer")[0].recalls) == ("Where do I live?", None)
+
+
+@pytest.mark.parametrize(
+    ("output", "hits"),
+    [
+        ('[{"id": "a", "memory": "x y"}]', ["a"]),
+        (json.dumps({"type": "tool", "data": {"content": '[{"key": "a", "value": {"content": "x y"}}]'}}), ["a"]),
+        ("[]", []),
+        ("I found a few things.", None),
+    ],
+)
+def test_a_memory_search_tool_is_a_recall_and_another_tool_is_not(read, output, hits):
+    tool = {"openinference.span.kind": "TOOL", "input.value": '{"query": "q"}', "output.value": output}
+    log = read(span(1, {**tool, "tool.name": "search_memory"}), span(2, {**tool, "tool.name": "web_search"}))
+    (recall,) = log.of("recall")
+    assert (recall.query, None if recall.hits is None else [hit.memory for hit in recall.hits]) == ("q", hits)
+
+
+def test_a_tool_around_a_search_span_is_the_same_recall(read):
+    tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "searchMemories"}
+    assert [recall.query for recall in read(span(1, tool), span(2, search("q"), parent=1)).of("recall")] == ["q"]
+
+
 def test_a_call_that_returns_data_or_rewrites_the_query_is_no_answer(read):
     log = read(span(1, chat("Rewrite: hi", "home town")), span(2, search("home town")), span(3, chat("Facts?", "[]")))
     assert log.of("answer") == log.said == []

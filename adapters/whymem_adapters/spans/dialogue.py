@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from whymem._scopes import ScopeKey, scope_key
 from whymem.adapter import Answer, Gap, Message, Recall
 from whymem_adapters._chat import calls_tool, is_message, utterances
 from whymem_adapters._logfiles import digest
@@ -27,6 +28,8 @@ class Dialogue:
     def __init__(self) -> None:
         self._known: set[str] = set()
         self._count = 0
+        self._unanswered: dict[ScopeKey, list[Recall]] = {}
+        """Each user's last searches that no model call followed. With no span around both, they are two traces."""
 
     def records(self, spans: list[Span], recalls: Mapping[Span, Recall]) -> Iterator[Message | Answer | Gap]:
         unused, in_trace = dict(recalls), set[str]()
@@ -38,7 +41,7 @@ class Dialogue:
                 continue
             earlier = [recall for search, recall in recalls.items() if _precedes(search, span)]
             question = None
-            for role, text, current in self._turns(exchange, earlier):
+            for role, text, current in self._turns(exchange, self._unanswered.pop(scope_key(span.scope), []) + earlier):
                 question = text if role == "user" and current else question
                 key = digest(span.scope, span.thread, role, text)
                 if key not in (in_trace if current else self._known):
@@ -59,6 +62,8 @@ class Dialogue:
                     recalls=tuple(used or (recall.id for recall in earlier)) or None,
                     origin=span.origin,
                 )
+        for search in unused:
+            self._unanswered[scope_key(search.scope)] = [item for item in unused.values() if item.scope == search.scope]
 
     def _turns(self, exchange: _Exchange, recalls: list[Recall]) -> Iterator[tuple[str, str, bool]]:
         """Yield (role, text, whether it is of this turn). Recalled text in a prompt is nobody's statement."""

@@ -1,16 +1,21 @@
 """Searches of the store, as spans record them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
+from whymem._errors import RequestError
+from whymem._saved_recall import parse_saved_recall
 from whymem.adapter import Gap, Hit, Recall
 from whymem_adapters.spans.otlp import Span, as_number, decoded
 
 SEARCHES = frozenset({"retrieval", "search_memory", "retriever"})
 WRITES = frozenset({"create_memory", "update_memory", "upsert_memory", "delete_memory"})
 
+_SEARCH_TOOL = re.compile(r"(?=.*memor).*(search|recall|retriev|query)|recall$", re.IGNORECASE)
+_TOOL_OUTPUT = "a memory search tool's spans hold no list of results, so its hits are unknown; return them as JSON"
 _DROPPED = (
     "some retrieval spans lost attributes to the SDK's limit, so their hits are unknown; "
     "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
@@ -36,9 +41,12 @@ def inside_the_store(span: Span) -> bool:
 def recalls_of(spans: list[Span], gaps: list[Gap]) -> dict[Span, Recall]:
     """One trace's searches, each as it stood after any reranker."""
     recalls: dict[Span, Recall] = {}
+    around_searches = {outer for span in spans if span.operation in SEARCHES for outer in span.lineage()}
     for span in spans:
         if span.operation in SEARCHES and not inside_the_store(span):
             recalls[span] = _recall(span, gaps)
+        elif _is_search_tool(span) and span not in around_searches and not inside_the_store(span):
+            recalls[span] = _tool_recall(span, gaps)
         elif span.operation == "reranker" and not span.error and not inside_the_store(span):
             recalls.update(list(_reranked(span, recalls)))
     return recalls
@@ -82,8 +90,28 @@ def _recall(span: Span, gaps: list[Gap]) -> Recall:
     )
 
 
+def _is_search_tool(span: Span) -> bool:
+    name = span.text("gen_ai.tool.name", "tool.name") or ""
+    return span.operation in ("tool", "execute_tool") and bool(_SEARCH_TOOL.match(name))
+
+
+def _tool_recall(span: Span, gaps: list[Gap]) -> Recall:
+    """An agent that searches through a tool leaves the store's own output in the tool's span."""
+    recall = _recall(span, [])
+    output = span.data("output.value" if "output.value" in span.attributes else "gen_ai.tool.call.result")
+    # LangChain wraps the result in a message, and may wrap that in its type.
+    for key in ("data", "content"):
+        output = output[key] if isinstance(output, dict) and key in output else output
+    try:
+        return recall if span.error else replace(recall, hits=parse_saved_recall(output).hits)
+    except RequestError:
+        reason = _TOOL_OUTPUT if output else f"some tool spans hold no results; {content_setting(span)}"
+        gaps.append(Gap(reason, of="recall", harmless=True))
+        return replace(recall, hits=None)
+
+
 def _input_query(span: Span) -> str | None:
-    given = span.data("input.value")
+    given = span.data("input.value") or span.data("gen_ai.tool.call.arguments")
     if isinstance(given, dict):
         given = next((given[key] for key in ("query", "query_str", "question", "input") if key in given), None)
     return given if isinstance(given, str) and given else None
