@@ -1,0 +1,175 @@
+"""Qdrant's REST API, as far as reading needs it. No redirect is followed, so the key goes to one host only."""
+
+import http.client
+import json
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from whymem.adapter import Gap, StoreError
+from whymem_adapters._address import Address, scrubbed
+
+RawPoint = dict[str, Any]
+
+_PAGE_POINTS = 1000
+_PAGE_POINTS_WITH_VECTORS = 100
+_RETRIES = 3
+_POINT_ID = re.compile(r"[0-9]{1,19}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+
+
+class RefusalError(StoreError):
+    """The server answered, but not with a result."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Qdrant:
+    def __init__(self, url: str) -> None:
+        self._address = address = Address(url, options=("api_key",))
+        base, _, collection = address.path.rstrip("/").removesuffix("/collections").partition("/collections/")
+        self._base = quote(base.removesuffix("/dashboard"))
+        self.label = address.label
+        self.chosen = collection or None
+        """The collection, or the pattern of names, that the URL ends in."""
+        self._key = (address.options.get("api_key") or address.password or os.environ.get("QDRANT_API_KEY", "")).strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise StoreError(f"the API key for {self.label} holds characters that no key has; copy it again")
+        if not address.host:
+            raise StoreError(f"{self.label} names no host; write it as http://host:6333")
+        self._connection: http.client.HTTPConnection | None = None
+        self._largest_page = _PAGE_POINTS
+        self._filters = True
+
+    def collections(self) -> list[str]:
+        result = self._request("GET", "/collections")
+        try:
+            return sorted(str(item["name"]) for item in result["collections"])
+        except (KeyError, TypeError):
+            raise RefusalError("its list of collections is not Qdrant's", 200) from None
+
+    def scroll(
+        self,
+        collection: str,
+        *,
+        narrowing: Mapping[str, Any] | None = None,
+        payload: object = True,
+        vectors: bool = False,
+        page: int = _PAGE_POINTS,
+    ) -> Iterator[RawPoint | Gap]:
+        """At least the points that meet a filter. If a later page fails, the last item is a Gap."""
+        request = {"with_payload": payload, "with_vector": vectors, "offset": None, "filter": narrowing}
+        size, count = min(page, _PAGE_POINTS_WITH_VECTORS) if vectors else page, 0
+        while True:
+            try:
+                points, following = self._page(collection, request, size)
+            except StoreError as error:
+                if not count:
+                    raise StoreError(f"cannot read the collection `{collection}`: {error}") from None
+                yield Gap(f"the collection `{collection}` was read only as far as point {count}: {error}")
+                return
+            yield from points
+            count += len(points)
+            if following is None:
+                return
+            request["offset"] = following
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _page(self, collection: str, request: Mapping[str, Any], size: int) -> tuple[list[RawPoint], Any]:
+        while True:
+            body = {
+                **request,
+                "limit": min(size, self._largest_page),
+                "filter": (self._filters and request["filter"]) or None,
+            }
+            try:
+                result = self._request("POST", f"/collections/{quote(collection, safe='')}/points/scroll", body)
+            except RefusalError as error:
+                # Strict mode, the default in Qdrant Cloud, limits page sizes and forbids filters that have no index.
+                if error.status == 400 and "limit exceeded" in str(error).lower() and body["limit"] > 1:
+                    self._largest_page = body["limit"] // 2
+                elif error.status in (400, 403) and body["filter"]:
+                    self._filters = False
+                else:
+                    raise
+                continue
+            points = result.get("points") if isinstance(result, dict) else None
+            if not isinstance(points, list) or not all(isinstance(point, dict) and "id" in point for point in points):
+                raise StoreError(f"{self.label} sent a page that is not a list of points")
+            following = result.get("next_page_offset")
+            if following is not None and following == request["offset"]:
+                raise StoreError(f"{self.label} sent the same page twice")
+            return points, following
+
+    def _request(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> Any:
+        response, data = self._send(method, path, body)
+        for _ in range(_RETRIES):
+            wait = response.getheader("Retry-After", "1")
+            if response.status != 429 or not wait.isdecimal() or int(wait) > self._address.timeout:
+                break
+            time.sleep(int(wait))
+            response, data = self._send(method, path, body)
+        try:
+            reply = json.loads(data)
+        except (ValueError, RecursionError):
+            reply = None
+        if response.status == 200 and isinstance(reply, dict) and "result" in reply:
+            return reply["result"]
+        status = reply.get("status") if isinstance(reply, dict) else None
+        said = scrubbed(status.get("error"), self._key) if isinstance(status, dict) else "not in Qdrant's format"
+        if response.status in (401, 403):
+            problem = "did not accept the API key" if self._key else "needs an API key"
+            message = f"{self.label} {problem} (HTTP {response.status}); set QDRANT_API_KEY to a key that may read it"
+        else:
+            message = f"{self.label} answered HTTP {response.status}, {said}"
+        raise RefusalError(message, response.status)
+
+    def _send(self, method: str, path: str, body: Mapping[str, Any] | None) -> tuple[http.client.HTTPResponse, bytes]:
+        address, reused = self._address, self._connection is not None
+        headers = {"Content-Type": "application/json"} | ({"api-key": self._key} if self._key else {})
+        data = body and json.dumps({name: value for name, value in body.items() if value is not None})
+        try:
+            if self._connection is None:
+                kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+                self._connection = kind(address.host, address.port or kind.default_port, timeout=address.timeout)
+            self._connection.request(method, self._base + path, data or None, headers)
+            response = self._connection.getresponse()
+            return response, response.read()
+        except (OSError, http.client.HTTPException, UnicodeError) as error:
+            self.close()
+            if isinstance(error, TimeoutError):
+                raise address.too_slow() from None
+            if reused and isinstance(error, ConnectionError):
+                # The server drops a connection that has been idle for a few seconds.
+                return self._send(method, path, body)
+            raise StoreError(
+                f"cannot read {self.label}: {scrubbed(error, self._key) or 'the reply was cut short'}; check that the "
+                "server is up, and that the URL has its HTTP port (6333 for Qdrant, whose 6334 is gRPC)"
+            ) from None
+
+
+def dense_vector(point: RawPoint) -> tuple[float, ...] | None:
+    """A point's one dense vector, which is named "" where the collection also has sparse ones."""
+    vector = point.get("vector")
+    if isinstance(vector, dict):
+        vector = vector.get("", next((item for item in vector.values() if isinstance(item, list)), None))
+    try:
+        # JSON has no NaN, and Qdrant writes null for one.
+        return (
+            tuple(float("nan" if number is None else number) for number in vector) if isinstance(vector, list) else None
+        )
+    except (TypeError, ValueError):
+        return None
+
+
+def point_ids(ids: Iterable[str]) -> list[str | int]:
+    """Those that could name a point. Qdrant rejects a whole request for one id of another form."""
+    return [int(key) if key.isdecimal() else key for key in sorted(ids) if _POINT_ID.fullmatch(key)]
