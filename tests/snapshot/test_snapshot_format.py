@@ -14,7 +14,7 @@ from whymem._discover import open_adapters
 from whymem._reader import Reader
 from whymem._records import KINDS
 from whymem.adapter import Coverage, Gap, Memory, SearchProfile, Selection, StoreError
-from whymem_adapters.snapshot import writer
+from whymem_adapters.snapshot import words, writer
 from whymem_adapters.snapshot.writer import write_snapshot
 
 GAP = Gap("row 9 was skipped", of="memory", id="m9")
@@ -82,7 +82,10 @@ def test_half_an_emoji_is_kept(tmp_path):
 
 def test_writing_holds_a_bounded_part_of_the_store(tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "BUFFER_BYTES", 500_000)
-    records = (Memory(id=str(n), scope={"run": str(n)}, text=f"{n} " + "word " * 1000) for n in range(2000))
+    monkeypatch.setattr(words, "_WAITING_PLACES", 20_000)
+    records = (
+        Memory(id=str(n), scope={"run": str(n)}, text=f"{n} " + "supercalifragilistic " * 250) for n in range(2000)
+    )
     tracemalloc.start()
     try:
         assert write_snapshot(tmp_path / "copy", records).records == 2000
@@ -115,3 +118,16 @@ def test_a_folder_prefers_its_live_store_to_a_snapshot_of_it(snapshot):
     live.write_text('{"kind": "memory", "id": "m", "text": "t"}')
     adapters, (remark,) = open_adapters(str(snapshot.parent))
     assert ([adapter.paths for adapter in adapters], remark.harmless) == ([(live,)], True)
+
+
+@pytest.mark.parametrize("least", [1, 2, 3, 4])
+def test_the_word_index_counts_common_and_rare_words_across_segments(tmp_path, monkeypatch, least):
+    for name, value in (("_SEGMENT", 256), ("_BITMAP_BYTES", 32), ("_LEAST_FOR_BITMAP", 8), ("_WAITING_PLACES", 300)):
+        monkeypatch.setattr(words, name, value)
+    every = {"meeting": 2, "meetings": 7, "room": 3, "x" * 50: 40}
+    texts = {str(n): " ".join(word for word, step in every.items() if n % step == 0) for n in range(900)}
+    write_snapshot(tmp_path / "copy", [Memory(id=name, text=text) for name, text in texts.items()])
+    (adapter,), _ = open_adapters(str(tmp_path / "copy"))
+    asked = ("meet", "room", "x" * 45)
+    found = {record.id for record in adapter.read(Selection(words=asked, least=least))}
+    assert found == {name for name, text in texts.items() if holds_words(text, asked, least)}

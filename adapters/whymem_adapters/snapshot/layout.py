@@ -5,7 +5,6 @@ pieces. Every index leads to record numbers.
 """
 
 import json
-import re
 from enum import IntEnum
 
 from whymem._records import Scope
@@ -31,33 +30,19 @@ TABLES = (
     " packed INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL)",
     "CREATE TABLE vector (number INTEGER PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE lookup (way INTEGER, key BLOB, number INTEGER, PRIMARY KEY (way, key, number)) WITHOUT ROWID",
-    *(
-        f"CREATE VIRTUAL TABLE words_{kind} USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii)"
-        for kind in TEXT_KINDS
-    ),
+    "CREATE TABLE word (kind TEXT NOT NULL, token BLOB NOT NULL, segment INTEGER NOT NULL, places BLOB NOT NULL)",
 )
-INDEXES = ("CREATE INDEX block_by_scope ON block (scope, kind)", "CREATE INDEX block_by_kind ON block (kind)")
-
-# Below U+0E00 a token is a run of letters and digits. From there on scripts may lack spaces, so each letter is one.
-_TOKEN = r"[^\W_\u0e00-\U0010ffff]+|[^\W_]"
-_FIRST_UNSPACED = "\u0e00"
+INDEXES = (
+    "CREATE INDEX block_by_scope ON block (scope, kind)",
+    "CREATE INDEX block_by_kind ON block (kind)",
+    "CREATE INDEX word_by_token ON word (kind, token)",
+)
 
 
 def scope_column(scope: Scope | None) -> str:
     return json.dumps(scope, sort_keys=True)
 
 
-def key_column(key: str) -> bytes:
-    return key.encode("utf-8", "surrogatepass")
-
-
-def indexed_text(text: str) -> str:
-    """A text in the form that SQLite's ASCII tokenizer splits as `Selection.words` requires."""
-    return text if text.isascii() else " ".join(re.findall(_TOKEN, text.lower()))
-
-
-def word_query(word: str) -> str | None:
-    """A full-text query that finds at least the texts that hold the word, or None if there is no such query."""
-    tokens: list[str] = re.findall(_TOKEN, word)
-    terms = [f'"{token}"' if token >= _FIRST_UNSPACED else f'"{token}"*' for token in dict.fromkeys(tokens)]
-    return " AND ".join(terms[:16]) or None
+def key_column(key: str) -> bytearray:
+    # sqlite3 binds a bytearray directly, but looks up an adapter for every `bytes`.
+    return bytearray(key, "utf-8", "surrogatepass")

@@ -1,15 +1,14 @@
 """From a selection to record numbers, through a snapshot's indexes."""
 
-import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from whymem.adapter import Selection
-from whymem_adapters.snapshot.layout import TEXT_KINDS, Way, key_column, scope_column, word_query
+from whymem_adapters.snapshot.layout import TEXT_KINDS, Way, key_column, scope_column
+from whymem_adapters.snapshot.words import holding_words, tokens
 
 _BATCH = 500
-_MOST_WORDS = 255
 
 
 def whole_blocks(connection: sqlite3.Connection, selection: Selection) -> list[int]:
@@ -22,8 +21,8 @@ def whole_blocks(connection: sqlite3.Connection, selection: Selection) -> list[i
     return sorted(_among(connection, sql.replace("block", "block INDEXED BY block_by_scope") + " AND scope", scopes))
 
 
-def single_records(connection: sqlite3.Connection, selection: Selection, count: int) -> list[int]:
-    """The numbers that the criteria other than scopes lead to, in order. `count` is how many records there are."""
+def single_records(connection: sqlite3.Connection, selection: Selection) -> list[int]:
+    """The numbers that the criteria other than scopes lead to, in order."""
     found: set[int] = set()
     for way, keys in (
         (Way.NAME, selection.ids),
@@ -39,25 +38,13 @@ def single_records(connection: sqlite3.Connection, selection: Selection, count: 
         # No UTF-8 byte is 0xff, so this is past every key with the prefix.
         found.update(number for (number,) in connection.execute(sql, (start, start + b"\xff")))
     if selection.words and _words_are_indexed(selection):
-        found.update(_holding_words(connection, selection, count))
+        for kind in filter(selection.wants, TEXT_KINDS):
+            found.update(holding_words(connection, kind, selection.words, selection.least))
     return sorted(found)
 
 
 def _words_are_indexed(selection: Selection) -> bool:
-    return not selection.words or (selection.least > 0 and all(map(word_query, selection.words)))
-
-
-def _holding_words(connection: sqlite3.Connection, selection: Selection, count: int) -> Iterator[int]:
-    tally, least = bytearray(count), min(selection.least, _MOST_WORDS)
-    for kind in filter(selection.wants, TEXT_KINDS):
-        sql = f"SELECT json_group_array(rowid) FROM words_{kind} WHERE words_{kind} MATCH ?"
-        for word in selection.words:
-            for number in json.loads(connection.execute(sql, (word_query(word),)).fetchone()[0]):
-                if (held := tally[number]) < least:
-                    tally[number] = held + 1
-    number = -1
-    while (number := tally.find(least, number + 1)) >= 0:
-        yield number
+    return not selection.words or (selection.least > 0 and all(map(tokens, selection.words)))
 
 
 def _among(connection: sqlite3.Connection, sql: str, values: Sequence[object]) -> Iterator[Any]:

@@ -45,7 +45,7 @@ class SnapshotAdapter(Adapter):
             whole = whole_blocks(connection, selection)
             for first in whole:
                 yield from self._block(connection, first, None, selection.embeddings)
-            numbers, done, at = single_records(connection, selection, _meta(connection, "count")), set(whole), 0
+            numbers, done, at = single_records(connection, selection), set(whole), 0
             while at < len(numbers):
                 first, count, kind = connection.execute(
                     f"SELECT first, count, kind {_BLOCK_OF}", (numbers[at],)

@@ -14,7 +14,7 @@ import msgspec
 from whymem._progress import Progress
 from whymem._records import Scope, pointers, searchable_text
 from whymem._times import format_time
-from whymem.adapter import Audit, Coverage, Gap, Memory, Message, Record, SearchProfile, StoreError
+from whymem.adapter import Audit, Coverage, Gap, Memory, Message, Record, SearchProfile
 from whymem_adapters.snapshot import APPLICATION_ID
 from whymem_adapters.snapshot.blocks import Zones, encode_block, encode_record, encode_vector
 from whymem_adapters.snapshot.layout import (
@@ -23,10 +23,10 @@ from whymem_adapters.snapshot.layout import (
     INDEXES,
     TABLES,
     Way,
-    indexed_text,
     key_column,
     scope_column,
 )
+from whymem_adapters.snapshot.words import WordWriter
 
 BUFFER_BYTES = 32 * 2**20
 """How much may wait for its block to fill. With many scopes, blocks are written short instead."""
@@ -70,14 +70,13 @@ def write_snapshot(
             meta = {"written": format_time(datetime.now(UTC)), "search": search, "recall_advice": recall_advice}
             return writer.finish(meta)
     except sqlite3.Error as error:
-        if "fts5" in str(error):
-            raise StoreError("snapshots need an SQLite built with FTS5; use a Python from python.org") from None
         raise OSError(f"{error} (check the free space there and in the temporary folder)") from None
 
 
 class _Writer:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._words = WordWriter(connection)
         self._blocks: dict[object, _Block] = {}
         self._waiting = self._written = self._claims = 0
         # The caller renames the file only once it is whole, so it needs no journal.
@@ -111,9 +110,10 @@ class _Writer:
 
     def finish(self, meta: Mapping[str, object]) -> Written:
         self._write_all()
+        self._words.flush()
         connection = self._connection
         rows = [(key, json.dumps(msgspec.to_builtins(value))) for key, value in meta.items()]
-        connection.executemany("INSERT INTO meta VALUES (?, ?)", [*rows, ("count", str(self._written))])
+        connection.executemany("INSERT INTO meta VALUES (?, ?)", rows)
         with Progress("indexing", scan=False) as progress:
             # Python sees Ctrl-C only when it runs, and the sort is one long statement.
             connection.set_progress_handler(lambda: progress.update(0), 100_000)
@@ -152,10 +152,7 @@ class _Writer:
             "INSERT INTO unsorted VALUES (?, ?, ?)",
             [(way, key_column(key), number) for number, record in numbered for way, key in record.keys],
         )
-        connection.executemany(
-            f"INSERT INTO words_{block.kind} (rowid, text) VALUES (?, ?)",
-            [(number, indexed_text(record.text)) for number, record in numbered],
-        )
+        self._words.add(block.kind, first, [record.text for record in records])
 
 
 _NAME, _AUDITED, _CITED, _THREAD = map(int, (Way.NAME, Way.AUDITED, Way.CITED, Way.THREAD))
