@@ -17,7 +17,7 @@ LONGEST_CALL = timedelta(seconds=30)
 
 _SPACELESS = "\u0e00-\U0003ffff"
 _TERM = re.compile(rf"[{_SPACELESS}]|[^\W{_SPACELESS}]{{3,}}")
-_STEM = 4
+_STEM = 3
 _MOST_RIVALS = 20
 
 
@@ -31,7 +31,7 @@ class Call(Struct, frozen=True):
     def echoes(self, text: str) -> bool:
         """Whether most of a memory's words are in these messages."""
         # Mem0's prompt has the model call the speaker "User".
-        terms = _terms(text) - {"user"}
+        terms = _terms(text) - _terms("User")
         said = _terms(" ".join(message.text for message in self.messages))
         return 2 * len(terms & said) > len(terms)
 
@@ -52,9 +52,14 @@ class Calls:
         """A scope's calls, oldest first."""
         return self._by_scope.get(scope_key(scope), [])
 
-    def that_made(self, text: str, scope: Scope | None, at: datetime | None) -> Call | None:
+    def that_made(
+        self, text: str, scope: Scope | None, at: datetime | None, *, whole_seconds: bool = False
+    ) -> Call | None:
         """The call that a memory of this scope came from, if its messages survive."""
         calls = self.of(scope)
+        if whole_seconds:
+            # Several calls can end within one second, so the words must choose.
+            return next((call for call in _soon_after(calls, at) if call.echoes(text)), None)
         call = next(_soon_after(calls, at), None)
         # Eviction takes the oldest first, so the oldest call left may only be the next one after the true source.
         full = sum(len(call.messages) for call in calls) >= KEPT_MESSAGES

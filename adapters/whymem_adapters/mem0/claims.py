@@ -92,6 +92,9 @@ def _memories(halves: Halves, checks: list[_Check]) -> Iterator[Coverage]:
                 "application may share the file, or those writes were lost; add its collection as another --store"
             )
             yield _claim("memory", complete=False, reason=reason)
+            if any(row.memory in check.owners for row in strays):
+                # Another application's users are on record, so a known user's missing memory may be its too.
+                known -= {identity(check.owners.get(rows[0].memory or "")) for rows in check.missing}
             yield from (_claim("memory", who, complete=True) for who in sorted(filter(None, known)))
             return
     yield _claim("memory", complete=True)

@@ -172,17 +172,17 @@ def is_extracted(point: Point) -> bool:
 
 
 def _placed(memory: Memory, point: Point, calls: Calls, now: datetime) -> Memory:
-    """The memory with its likely sources, and with its true time if the caller gave it another."""
-    stamp, inserted = memory.at, point.stored_at
-    call = calls.that_made(memory.text, memory.scope, stamp) if is_extracted(point) else None
-    written = stamp
-    if call is None:
-        if inserted is not None and (stamp is None or abs(inserted - stamp) > _SKEW):
-            written = inserted
-        elif stamp is not None and stamp - now > _SKEW and not is_own_stamp(point.payload.get("created_at")):
-            written = None
-        if is_extracted(point) and (written != stamp or not is_own_stamp(point.payload.get("created_at"))):
-            call = next((call for call in calls.of(memory.scope) if call.echoes(memory.text)), None)
-            written = inserted or (call.at if call else written)
+    """The memory with its likely sources, and with the time of its writing if the caller gave it another date."""
+    stamp = written = memory.at
+    inserted, extracted = point.stored_at, is_extracted(point)
+    call = calls.that_made(memory.text, memory.scope, stamp) if extracted else None
+    by_caller = not is_own_stamp(point.payload.get("created_at"))
+    if call is None and inserted is not None and (stamp is None or abs(inserted - stamp) > _SKEW):
+        call = calls.that_made(memory.text, memory.scope, inserted, whole_seconds=True) if extracted else None
+        # A late insert with Mem0's own stamp and no call beside it is a migration, and the stamp is true.
+        written = call.at if call else inserted if by_caller else stamp
+    elif call is None and by_caller:
+        call = next((call for call in calls.of(memory.scope) if extracted and call.echoes(memory.text)), None)
+        written = call.at if call else None if stamp and stamp - now > _SKEW else stamp
     sources = tuple(message.id for message in call.messages) if call else None
     return replace(memory, likely_sources=sources, at=written, valid_at=None if written == stamp else stamp)
