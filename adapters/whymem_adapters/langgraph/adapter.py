@@ -15,6 +15,7 @@ from whymem_adapters.langgraph.store import Store
 
 _NO_STORE = "these are LangGraph checkpoints without their store; add its SQLite file or database URL with --store"
 _NO_THREADS = "a LangGraph store keeps no messages or history; add the checkpointer's file or database with --store"
+_OTHER_SOURCES = "some rows were written outside the memory tools, so checkpoints may lack the write and its source"
 _ONLY_TOOLS = "LangGraph records only the {} made through memory tools, not those that a node makes itself"
 
 
@@ -59,19 +60,24 @@ class LangGraphAdapter(Adapter):
         if store is None:
             yield _claim("memory", recorded=False, reason=_NO_STORE)
         else:
-            hidden = _hidden_rows(store)
-            yield _claim("memory", complete=not hidden, reason=hidden)
+            yield _claim("memory", complete=not ledger.hidden, reason=ledger.hidden)
         if saver is None:
             yield from (_claim(kind, recorded=False, reason=_NO_THREADS) for kind in ("message", "audit", "answer"))
             return
-        partial = _hidden_rows(saver)
+        partial = ledger.hidden
         if saver.shallow:
             partial = "a shallow checkpointer keeps only each thread's latest state, and not when a message came"
-        yield from (_claim(kind, complete=not partial, reason=partial) for kind in ("message", "answer"))
+        unexplained = partial or (None if ledger.all_accounted_for else _OTHER_SOURCES)
+        unaudited = unexplained or (None if store and ledger.threads_whole else _ONLY_TOOLS.format("writes"))
+        yield _claim("message", complete=not unexplained, reason=unexplained)
+        yield _claim("answer", complete=not partial, reason=partial)
         yield _claim("recall", complete=False, reason=_ONLY_TOOLS.format("searches"))
-        yield from (_claim(kind, complete=False, reason=_ONLY_TOOLS.format("writes")) for kind in ("audit", "job"))
-        for scope in () if partial else ledger.fully_audited():
-            yield Coverage(id=f"coverage:audit:{format_scope(scope)}", of="audit", scope=scope, complete=True)
+        yield _claim("job", complete=False, reason=_ONLY_TOOLS.format("writes"))
+        yield _claim("audit", complete=not unaudited, reason=unaudited)
+        if store and unexplained and not partial and ledger.threads_whole:
+            for scope in ledger.accounted_for:
+                for kind in ("audit", "message"):
+                    yield Coverage(id=f"coverage:{kind}:{format_scope(scope)}", of=kind, scope=scope, complete=True)
 
     def scopes(self) -> Iterable[Scope]:
         ledger = self._current()
@@ -145,8 +151,3 @@ class LangGraphAdapter(Adapter):
 
 def _claim(kind: str, *, complete: bool | None = None, recorded: bool | None = None, reason: str | None) -> Coverage:
     return Coverage(id=f"coverage:{kind}", of=kind, complete=complete, recorded=recorded, reason=reason)
-
-
-def _hidden_rows(part: Store | Checkpoints) -> str | None:
-    guarded = [name for table in part.tables for name in part.database.row_security(f"SELECT * FROM {table.sql}")]
-    return f"a row security policy may hide rows of {', '.join(guarded)} from this role" if guarded else None

@@ -26,6 +26,8 @@ class Ledger:
         self.threads_whole = not self.gaps
         conversations = _conversations(threads, saver.database.label if saver else "")
         self.store = store
+        self.hidden = _hidden_rows([part for part in (store, saver) if part])
+        """Why rows that are not seen may exist all the same."""
         self.sizes: dict[str, int] = {}
         self._rows: dict[Place, Row] = {}
         self._repeated: set[str] = set()
@@ -44,6 +46,8 @@ class Ledger:
         """The memories that a thread names."""
         self.records: list[Record] = [record for each in conversations for record in each.records(self.memory_id)]
         self.records += self._changes()
+        self.accounted_for, self.all_accounted_for = self._accounts([each.scope for each in conversations])
+        """The scopes in which tool calls explain every row and every search result, and whether they do in all."""
 
     def memory_id(self, prefix: str, key: str) -> str:
         return f"{prefix}/{key}" if key in self._repeated or key.isdecimal() else key
@@ -56,6 +60,7 @@ class Ledger:
         if history and history.audits and self.store.forgets_creation:
             at = min(filter(None, (at, history.audits[0].at)), default=None)
         kind = row.beside.get("kind")
+        embedded = {"embedded_text": row.embedded_text} if row.embedded_text else {}
         return Memory(
             id=identity,
             native_id=None if identity == row.key else row.key,
@@ -71,13 +76,10 @@ class Ledger:
             # A profile that is only ever fetched by its key has no vector, and needs none.
             searchable=False if not row.vectors and self.namespaces.kind(row.prefix) in self._indexed_kinds else None,
             origin={"store": self.store.database.label, "table": "store", "key": f"{row.prefix}/{row.key}"},
-            extra={**row.beside, "namespace": row.prefix},
+            extra={**row.beside, "namespace": row.prefix, **embedded},
         )
 
-    def fully_audited(self) -> list[Scope]:
-        """The scopes in which tool calls account for every row, and for everything that a search has shown."""
-        if self.store is None or not self.threads_whole:
-            return []
+    def _accounts(self, threads: list[Scope | None]) -> tuple[list[Scope], bool]:
         unexplained: Counter[ScopeKey] = Counter()
         for prefix, size in self.sizes.items():
             unexplained[scope_key(self.namespaces.of(prefix))] += size
@@ -86,7 +88,11 @@ class Ledger:
             unexplained[key] += not history.explained
             unexplained[key] -= history.explained and (history.prefix, history.key) in self._rows
         scopes = {scope_key(history.scope): history.scope for history in self._histories.values()}
-        return [scope for key, scope in scopes.items() if scope and not unexplained[key]]
+        talking = {scope_key(scope): scope for scope in threads}
+        # Rows under a name that no thread uses may belong to a user who seems to have none.
+        if all(key is None or key in talking for key in +unexplained):
+            scopes |= talking
+        return [scope for key, scope in scopes.items() if scope and not unexplained[key]], not +unexplained
 
     def _look_up(self, conversations: list[Conversation]) -> None:
         for conversation in conversations:
@@ -168,7 +174,13 @@ class Ledger:
             row = self._rows.get((history.prefix or "", history.key))
             origin = self.memory(row).origin if row else None
             yield from (audit if audit.origin else replace(audit, origin=origin) for audit in history.audits)
-            if self.store and not row and history.text is not None and history.key not in self._unreadable:
+            if (
+                self.store
+                and not self.hidden
+                and not row
+                and history.text is not None
+                and history.key not in self._unreadable
+            ):
                 # The tool replies only after the store took the write, so this row was removed, not lost on its way.
                 yield Memory(
                     id=history.id,
@@ -180,6 +192,12 @@ class Ledger:
                     origin=history.audits[-1].origin,
                     extra={"note": "no longer in the store: it expired, or the application deleted it"},
                 )
+
+
+def _hidden_rows(parts: list[Store | Checkpoints]) -> str | None:
+    queries = ((part.database, f"SELECT * FROM {table.sql}") for part in parts for table in part.tables)
+    guarded = [name for database, sql in queries for name in database.row_security(sql)]
+    return f"a row security policy may hide rows of {', '.join(guarded)} from this role" if guarded else None
 
 
 def _conversations(threads: list[Thread], label: str) -> list[Conversation]:

@@ -29,6 +29,8 @@ class Row(Struct, frozen=True):
     expires_at: datetime | None
     vectors: int
     embedded_at: datetime | None
+    embedded_text: str | None
+    """What the store embeds for this row, where that is not its text."""
     embedding: tuple[float, ...] | None
 
 
@@ -117,24 +119,31 @@ class Store:
         times = (f"s.{name}" if self.table.has(name) else "NULL" for name in ("created_at", "updated_at", "expires_at"))
         columns = ["s.prefix", "s.key", "CAST(s.value AS text)", *times]
         if self.vectors is None:
-            return [*columns, "0", "NULL", "NULL"]
+            return [*columns, "0", "NULL", "NULL", "NULL"]
         own = f"FROM {self.vectors.sql} v WHERE v.prefix = s.prefix AND v.key = s.key"
         dated = self.vectors.has("updated_at")
+        newest = f"{own} {'ORDER BY v.updated_at DESC' * dated} LIMIT 1"
         return [
             *columns,
             f"(SELECT count(*) {own})",
             f"(SELECT max(v.updated_at) {own})" if dated else "NULL",
-            f"(SELECT v.embedding {own} {'ORDER BY v.updated_at DESC' * dated} LIMIT 1)" if embeddings else "NULL",
+            f"(SELECT v.field_name {newest})" if self.vectors.has("field_name") else "NULL",
+            f"(SELECT v.embedding {newest})" if embeddings else "NULL",
         ]
 
 
-def _row(prefix: str, key: str, value: str, *rest: Any) -> Row:
-    created, updated, expires, vectors, embedded, embedding = rest
-    text, beside = split_value(json.loads(value))
-    created, updated, expires, embedded = (
-        None if stamp is None else parse_time(stamp) for stamp in (created, updated, expires, embedded)
+def _row(prefix: str, key: str, stored: str, *rest: Any) -> Row:
+    *stamps, vectors, embedded, field, embedding = rest
+    value = json.loads(stored)
+    text, beside = split_value(value)
+    created, updated, expires, embedded = (None if at is None else parse_time(at) for at in (*stamps, embedded))
+    source = value if field == "$" else value.get(field) if isinstance(value, dict) else None
+    if isinstance(source, dict | list):
+        source = json.dumps(source, sort_keys=True, ensure_ascii=False)
+    source = None if source is None or source == text else str(source)
+    return Row(
+        prefix, key, text, plain(beside), created, updated, expires, vectors, embedded, source, _vector(embedding)
     )
-    return Row(prefix, key, text, plain(beside), created, updated, expires, vectors, embedded, _vector(embedding))
 
 
 def _vector(stored: Any) -> tuple[float, ...] | None:

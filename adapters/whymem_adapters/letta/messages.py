@@ -1,0 +1,115 @@
+"""The server's messages, in its tables or in an agent file, as a thread."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from whymem_adapters.letta.model import Call, Origin, Prompt, Said, Thread, time_or_none
+
+_REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
+_COMPILED = re.compile(r"(?:last recompiled|last modified): (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [AP]M) \S*?([+-]\d{4})")
+_AUTOMATIC = frozenset({"heartbeat", "login", "system_alert", "system_message"})
+
+
+class Entry(Struct, frozen=True):
+    """One stored message, and the id that its record gets."""
+
+    id: str
+    data: Mapping[str, Any]
+    origin: Origin
+    native_id: str | None = None
+
+
+def thread_of(name: str, entries: Iterable[Entry]) -> Thread:
+    thread = Thread(name)
+    waiting: dict[str, Call] = {}
+    prompted_by: tuple[str, ...] = ()
+    for entry in entries:
+        data = entry.data
+        role, at, step = data.get("role"), time_or_none(data.get("created_at")), data.get("step_id")
+        text = text_in(data.get("content")) or text_in(data.get("text"))
+        if role == "system":
+            thread.prompts.append(_prompt(data, text, entry.origin))
+        elif role == "user" and (spoken := _spoken(text)):
+            thread.events.append(Said(entry.id, "user", spoken, at, entry.origin, entry.native_id))
+            prompted_by = (entry.id,)
+        elif role == "tool":
+            for identity, reply, failed in _replies(data, text):
+                if call := waiting.pop(identity, None):
+                    call.reply, call.status, call.at = reply, "failed" if failed else "settled", at or call.at
+        elif role in ("assistant", "approval"):
+            calls = [call for call in _list(data.get("tool_calls")) if isinstance(call.get("function"), dict)]
+            # Text beside a tool call is the agent's private reasoning.
+            said = [] if calls else [text]
+            for number, item in enumerate(calls, 1):
+                tool, arguments = str(item["function"].get("name")), as_object(item["function"].get("arguments"))
+                if tool == "send_message":
+                    said.append(text_in(arguments.get("message")))
+                else:
+                    call = Call(f"{entry.id}:call-{number}", tool, arguments, at, entry.origin, prompted_by, step)
+                    waiting[str(item.get("id"))] = call
+                    thread.events.append(call)
+            if words := "\n".join(said).strip():
+                thread.events.append(Said(entry.id, "assistant", words, at, entry.origin, entry.native_id, step))
+    return thread
+
+
+def text_in(content: Any) -> str:
+    """The text parts of a message's content."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_in, content)))
+    if isinstance(content, dict):
+        return text_in(content.get("text")) if content.get("type", "text") == "text" else ""
+    return content if isinstance(content, str) else ""
+
+
+def without_reminders(text: str) -> str:
+    """What the user typed, less the notes that the client adds."""
+    return _REMINDER.sub("", text).strip()
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    """A JSON object, decoded or not; an empty one for anything else."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            value = json.loads(value, strict=False)
+        except (ValueError, RecursionError):
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _spoken(text: str) -> str:
+    packed = as_object(text)
+    if str(packed.get("type")) in _AUTOMATIC:
+        return ""
+    return without_reminders(text_in(packed.get("message")) if packed.get("type") == "user_message" else text)
+
+
+def _replies(data: Mapping[str, Any], text: str) -> Iterator[tuple[str, Any, bool]]:
+    for item in _list(data.get("tool_returns")) or [{}]:
+        body = text_in(item.get("func_response")) or text
+        packed = as_object(body)
+        failed = item.get("status") == "error" or packed.get("status") == "Failed"
+        reply = packed["message"] if {"status", "message"} <= packed.keys() else body
+        yield str(item.get("tool_call_id") or data.get("tool_call_id")), reply, failed
+
+
+def _prompt(data: Mapping[str, Any], text: str, origin: Origin) -> Prompt:
+    """Recent releases overwrite the system message, and do not always move the time that is written in it."""
+    created, updated = time_or_none(data.get("created_at")), time_or_none(data.get("updated_at"))
+    if updated:
+        return Prompt(text, max(updated, created or updated), origin)
+    written = None
+    if stamp := _COMPILED.search(text):
+        with contextlib.suppress(ValueError):
+            written = time_or_none(datetime.strptime(" ".join(stamp.groups()), "%Y-%m-%d %I:%M:%S %p %z"))
+    return Prompt(text, written or created, origin, dated=False)
+
+
+def _list(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,0 +1,106 @@
+"""An agent as all three of Letta's formats describe it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct, field
+
+from whymem._records import Scope
+from whymem._times import parse_time
+
+LONG_AGO = datetime.min.replace(tzinfo=UTC)
+Origin = dict[str, str]
+
+
+class Call(Struct):
+    """A tool call, with its reply if one came."""
+
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    at: datetime | None
+    """When the reply came, else when the call was made."""
+    origin: Origin
+    prompted_by: tuple[str, ...] = ()
+    """The user's message that began the turn."""
+    step: str | None = None
+    reply: Any = None
+    status: str = "pending"
+    """One of pending, settled and failed."""
+
+
+class Said(Struct, frozen=True):
+    """Words of the user or the assistant."""
+
+    id: str
+    role: str
+    text: str
+    at: datetime | None
+    origin: Origin
+    native_id: str | None = None
+    step: str | None = None
+
+
+class Prompt(Struct, frozen=True):
+    """A compiled system prompt. It served one `step`, or else its thread from `since` until the next one."""
+
+    text: str
+    since: datetime | None
+    origin: Origin
+    step: str | None = None
+    dated: bool = True
+    """False if it may have been overwritten at any time after `since`."""
+
+
+class Thread(Struct):
+    id: str
+    events: list[Said | Call] = field(default_factory=list)
+    prompts: list[Prompt] = field(default_factory=list)
+
+    def calls(self) -> list[Call]:
+        return [event for event in self.events if isinstance(event, Call)]
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """New contents for some blocks."""
+
+    texts: dict[str, str]
+    at: datetime | None
+    origin: Origin
+    actor: str | None = None
+    prompted_by: tuple[str, ...] = ()
+    outside: bool = False
+    """Made by whoever runs the agent, and not in a conversation."""
+    opening: bool = False
+    """Only the earliest contents on record: when and how they were written is unknown."""
+    job: str | None = None
+    note: str | None = None
+
+
+class Passage(Struct, frozen=True):
+    """One entry of archival memory."""
+
+    id: str
+    text: str
+    at: datetime | None
+    origin: Origin
+    native_id: str | None = None
+    searchable: bool | None = None
+
+
+class Agent(Struct, kw_only=True):
+    key: str
+    """Its name, or its id where the name is not unique. The ids of its lines begin with this."""
+    scope: Scope
+    threads: list[Thread]
+    changes: list[Change]
+    passages: list[Passage] = field(default_factory=list)
+    all_passages: bool = False
+    """Whether a passage that is not listed is known to be gone."""
+
+
+def time_or_none(value: object) -> datetime | None:
+    try:
+        return None if value is None else parse_time(value)
+    except ValueError:
+        return None

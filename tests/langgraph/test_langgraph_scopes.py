@@ -1,0 +1,65 @@
+"""Whose a namespace is, and what a value says."""
+
+import pytest
+
+from whymem_adapters.langgraph.namespaces import Namespaces, Visit
+from whymem_adapters.langgraph.values import split_value
+
+
+def visit(wrote=(), read=(), **metadata):
+    return Visit(metadata, frozenset(wrote), frozenset(read))
+
+
+@pytest.mark.parametrize(
+    ("prefixes", "user"),
+    [
+        (["memories.alice"], "alice"),
+        (["alice.memories"], "alice"),
+        (["users.alice.travel", "users.alice.food"], "alice"),
+        (["shop.alice.travel", "shop.bob.travel"], "alice"),
+        (["memories"], None),
+    ],
+)
+def test_without_threads_the_layout_decides(prefixes, user):
+    assert Namespaces(prefixes, []).of(prefixes[0]) == (user and {"user": user})
+
+
+def test_a_user_that_a_thread_names_shows_where_the_others_stand():
+    namespaces = Namespaces(["alice.travel", "bob.travel", "bob.food", "bob.music"], [visit(user_id="alice")])
+    assert namespaces.of("bob.travel") == {"user": "bob"}
+
+
+def test_a_namespace_that_one_user_visits_is_theirs_whatever_it_is_called():
+    namespaces = Namespaces([], [visit(wrote=["memories.a7f3"], user_id=42)])
+    assert namespaces.of("memories.a7f3") == {"user": "42"}
+
+
+def test_a_namespace_that_several_users_visit_is_shared():
+    namespaces = Namespaces([], [visit(wrote=["helpdesk"], user_id="alice"), visit(read=["helpdesk"], user_id="bob")])
+    assert namespaces.of("helpdesk") is None
+
+
+def test_reading_someone_elses_namespace_does_not_make_it_yours():
+    visits = [visit(user_id="alice"), visit(read=["memories.alice", "memories.carol"], user_id="bob")]
+    namespaces = Namespaces([], visits)
+    assert [namespaces.of(f"memories.{user}") for user in ("alice", "carol")] == [{"user": "alice"}, {"user": "carol"}]
+
+
+def test_other_ids_join_the_scope_only_where_a_namespace_uses_them():
+    thread = visit(user_id="alice", org_id="acme", request_id="r1")
+    namespaces = Namespaces(["acme.alice.memories"], [thread])
+    assert namespaces.of("acme.alice.memories") == namespaces.of_thread(thread) == {"user": "alice", "org": "acme"}
+
+
+@pytest.mark.parametrize(
+    ("value", "text", "beside"),
+    [
+        ({"content": "Likes tea"}, "Likes tea", {}),
+        ({"kind": "Memory", "content": {"content": "Likes tea"}}, "Likes tea", {"kind": "Memory"}),
+        ({"name": "Ada", "home_town": "Leeds", "age": None}, "home town: Leeds; name: Ada", {}),
+        ({"data": ["tea", 2], "source": "chat"}, "tea, 2", {"source": "chat"}),
+        ({"content": None}, "", {}),
+    ],
+)
+def test_any_value_has_a_text(value, text, beside):
+    assert split_value(value) == (text, beside)
