@@ -32,6 +32,7 @@ def memory(**fields):
         ("seq", "9007199254740993", 9007199254740993),
         ("confidence", "0.5", 0.5),
         ("confidence", math.nan, None),
+        ("confidence", "N/A", None),
         ("seq", "nan", None),
         ("superseded_by", math.nan, None),
         ("retired_at", "", None),

@@ -26,6 +26,8 @@ FORMS = {
     "cr": LINES.replace("\n", "\r").encode(),
     "blank lines": ("\n \n" + LINES.replace("\n", "\n\t\n\n")).encode(),
     "commas after lines": LINES.replace("\n", ",\n").encode(),
+    "a last comma in each object": LINES.replace("}\n", ", }\n").encode(),
+    "a Markdown fence": f"```json\n{json.dumps(VALUES, indent=1)}\n```\n".encode(),
     "no line ends": LINES.replace("\n", "").encode(),
     "array": json.dumps(VALUES, ensure_ascii=False).encode(),
     "pretty array": json.dumps(VALUES, indent=2).encode(),
@@ -116,6 +118,10 @@ def test_what_real_writers_add_to_json_is_read(saved):
     (value,), gaps = read(saved('{"a": NaN, "b": -Infinity, "c": "tab\there", "d": "half \\ud83d"}'))
     assert math.isnan(value.pop("a"))
     assert (value, gaps) == ({"b": -math.inf, "c": "tab\there", "d": "half \ufffd"}, [])
+
+
+def test_a_last_comma_is_dropped_only_outside_strings(saved):
+    assert read(saved('{"a": "x,]", "b": [1,],}')) == ([{"a": "x,]", "b": [1]}], [])
 
 
 def test_a_comment_is_a_harmless_remark(saved):

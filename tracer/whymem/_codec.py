@@ -159,6 +159,8 @@ def _number(value: Any) -> float:
 
 
 def _measure(value: Any) -> float | None:
+    if isinstance(value, str) and value.strip().lower() in ("n/a", "null", "none"):
+        return None
     number = _number(value)
     return None if math.isnan(number) else number
 

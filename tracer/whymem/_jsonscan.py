@@ -26,10 +26,12 @@ _LINE_LOOKAHEAD = 16 * 2**20
 _FAST = msgspec.json.Decoder().decode
 _CHECK = msgspec.json.Decoder(msgspec.Raw).decode
 _EXTENT = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
-# Joined files leave byte-order marks between values; \x1a and \x1e end DOS files and start JSON sequences.
-_BETWEEN = re.compile(rb"(?:[\s,\x1a\x1e]+|\xef\xbb\xbf)*+")
+# Joined files leave byte-order marks between values; \x1a and \x1e end DOS files and start JSON sequences;
+# and a Markdown fence comes along with text that is copied from a page.
+_BETWEEN = re.compile(rb"(?:[\s,\x1a\x1e]+|\xef\xbb\xbf|```(?:jsonl?)?)*+")
 _ARRAY = re.compile(rb'\[\s*(?:[\[\]{"]|(?:[-\d][\d.eE+-]*|true|false|null|NaN)\s*[,\]]|\Z)')
 _TOKEN = rb'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]'
+_STRING_OR_LAST_COMMA = r'"(?:[^"\\]++|\\.)*+"?|,(?=\s*+[\]}])'
 
 
 def decode_json(raw: bytes) -> tuple[Any, bool]:
@@ -52,7 +54,9 @@ def decode_json(raw: bytes) -> tuple[Any, bool]:
 
 
 def _lenient(text: str) -> Any:
-    """Reads what strict JSON forbids and real writers produce: NaN, Infinity, a raw tab and half an emoji."""
+    """Reads what strict JSON forbids and real writers produce: NaN, a last comma, a raw tab, half an emoji."""
+    if re.search(r",\s*+[\]}]", text):
+        text = re.sub(_STRING_OR_LAST_COMMA, lambda found: found[0].removeprefix(","), text, flags=re.DOTALL)
     try:
         value = json.loads(text, strict=False)
     except json.JSONDecodeError as error:

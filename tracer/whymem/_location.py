@@ -105,7 +105,7 @@ class Location:
 
 
 def _looks_like_json(head: str) -> bool:
-    if not head.strip() or head.lstrip().startswith(("{", "[", '"')):
+    if not head.strip() or head.lstrip().startswith(("{", "[", '"', "```json", "```\n{", "```\n[")):
         return bool(head)
     # A banner or half a line may come first. A page of prose that quotes some JSON is not JSON.
     lines = [line for line in map(str.strip, head.split("\n")) if line and not line.startswith(("#", "//"))]
