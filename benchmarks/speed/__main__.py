@@ -1,0 +1,155 @@
+"""Time whymem, and ferryte on the same rows, as whole processes. See README.md beside this file."""
+
+import argparse
+import json
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+import rows
+import stores
+from timing import Job, in_turns
+
+WHYMEM = Path(sys.executable).with_name("whymem")
+WORK = ("snapshot", "trace", "postgres", "batch", "jsonl", "qdrant", "shapes")
+SHAPES = (
+    ("a thread of {:,} turns", rows.long_thread, 500),
+    ("a chain of {:,} memories", rows.deep_chain, 100),
+    ("a memory with {:,} sources", rows.many_sources, 2000),
+)
+
+
+class Bench:
+    def __init__(self, options):
+        self.options = options
+        self.data = options.data.resolve() / f"rows-{rows.VERSION}"
+        self.data.mkdir(parents=True, exist_ok=True)
+        self.wrong_results = 0
+
+    def snapshot(self):
+        for size in self.options.sizes:
+            job = self._snapshot_job(size)
+            in_turns([job], 1, warm_up=False)
+            self._report(f"take a snapshot, {size:,} memories", job)
+
+    def trace(self):
+        for size in self.options.sizes:
+            snapshot = self.data / f"{size}.whymem"
+            if not snapshot.exists():
+                self._snapshot_job(size).run()
+            self._compare(f"trace on a snapshot, {size:,}", snapshot, size, rows.WRONG)
+            self._compare(f"the same by a rare word, {size:,}", snapshot, size, rows.RARE)
+            self._compare(f"the same with no scope given, {size:,}", snapshot, size, rows.WRONG, scoped=False)
+
+    def postgres(self):
+        sys.path.append(str(stores.HERE.parents[1] / "tests"))
+        from support.postgres import running_postgres
+
+        with running_postgres() as server:
+            for size in self.options.sizes:
+                mapping = stores.postgres_mapping(self.data, size, server.create_database())
+                self._compare(f"trace on PostgreSQL, {size:,}", mapping, size, rows.WRONG)
+
+    def batch(self):
+        records, requests = rows.batch(2000, 250)
+        store = stores.write_lines(self.data / "batch.jsonl", records)
+        file = stores.write_lines(self.data / "requests.jsonl", requests)
+
+        def is_right(run):
+            pairs = zip(run.stdout.splitlines(), requests, strict=True)
+            return all(_blames(line, request["culprit"]) for line, request in pairs)
+
+        job = Job([WHYMEM, "trace", "--batch", file, "--store", store, "--json"], is_right)
+        in_turns([job], self.options.runs)
+        rate = f"{len(requests) / job.wall:.0f} traces a second" if job.wall else ""
+        self._report(f"a batch of {len(requests)} on one scope of 2,000", job, remark=rate)
+
+    def jsonl(self):
+        for size in self.options.sizes:
+            self._scan(f"trace on JSON Lines, {size:,}", stores.native(self.data, size), rows.CULPRIT)
+
+    def qdrant(self):
+        # With its vectors, a million points would take 4 GB.
+        for size in sorted({min(size, 100_000) for size in self.options.sizes}):
+            self._scan(
+                f"trace on local Qdrant, {size:,}", stores.qdrant(self.data, size), stores.point_id(rows.CULPRIT)
+            )
+
+    def shapes(self):
+        for name, make, usual in SHAPES:
+            for size in (usual, 10 * usual):
+                store = stores.write_lines(self.data / "shape.jsonl", make(size))
+                job = Job([WHYMEM, "trace", "start", "--store", store, "--json"], _is_intact)
+                in_turns([job], self.options.runs)
+                self._report(name.format(size), job)
+
+    def _snapshot_job(self, size):
+        store, target = stores.native(self.data, size), self.data / f"{size}.whymem"
+        with store.open() as lines:
+            count = sum(1 for _ in lines)
+        command = [WHYMEM, "snapshot", "--store", store, "-o", target, "--force"]
+        return Job(command, lambda run: run.status == 0 and f"wrote {count:,} records" in run.stderr)
+
+    def _scan(self, name, store, culprit):
+        job = _trace_job(store, rows.WRONG, culprit)
+        in_turns([job], 1, warm_up=False)
+        self._report(name, job)
+
+    def _compare(self, name, store, size, answer, *, scoped=True):
+        ours, theirs = _trace_job(store, answer, rows.CULPRIT, scoped=scoped), None
+        if environment := self.options.ferryte:
+            state = stores.ferryte_state(self.data, size, environment.resolve())
+            command = [environment.resolve() / "bin" / "ferryte", "--state-dir", state, "why", answer, "--json"]
+            theirs = Job(command + (["--tenant", rows.ASKER] if scoped else []), _lists_culprit)
+        in_turns([job for job in (ours, theirs) if job], self.options.runs)
+        ratio = f"{theirs.wall / ours.wall:.1f} times as fast" if theirs and theirs.wall and ours.wall else ""
+        self._report(name, ours, theirs, ratio)
+
+    def _report(self, name, ours, theirs=None, remark=""):
+        self.wrong_results += bool(ours.wrong)
+        print(f"| {name} | {ours} | {theirs or ''} | {remark} |", flush=True)
+
+
+def _trace_job(store, answer, culprit, *, scoped=True):
+    command = [WHYMEM, "trace", answer, "--expected", rows.RIGHT, "--store", store, "--json"]
+    return Job(command + (["--scope", rows.ASKER] if scoped else []), lambda run: _blames(run.stdout, culprit))
+
+
+def _blames(output, culprit):
+    verdict = json.loads(output)["verdict"]
+    return (verdict["class"], verdict["cause"], verdict["culprit"]) == ("silent_conflict", "both_live", culprit)
+
+
+def _is_intact(run):
+    return json.loads(run.stdout)["verdict"]["class"] == "intact"
+
+
+def _lists_culprit(run):
+    # ferryte is not told the right fact, so either side of the conflict may come first.
+    return rows.CULPRIT in [candidate["artifact_id"] for candidate in json.loads(run.stdout)["candidates"][:2]]
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python benchmarks/speed", description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 1_000_000], help="numbers of memories")
+    parser.add_argument("--only", nargs="+", choices=WORK, default=WORK, help="which work to time")
+    parser.add_argument("--runs", type=int, default=5, help="timed runs of each trace, after one that is not timed")
+    parser.add_argument("--ferryte", type=Path, metavar="VENV", help="a virtual environment that holds ferryte 0.3.0")
+    default = Path(tempfile.gettempdir()) / "whymem-speed"
+    parser.add_argument("--data", type=Path, default=default, help="where generated stores are kept and reused")
+    options = parser.parse_args()
+    os.environ["DO_NOT_TRACK"] = "1"
+    # An installed package has its bytecode, so both tools must be allowed to keep theirs.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
+    print(f"{machine}, Python {platform.python_version()}\n\n| Work | whymem | ferryte | |\n|---|---|---|---|")
+    bench = Bench(options)
+    for work in (work for work in WORK if work in options.only):
+        getattr(bench, work)()
+    return 1 if bench.wrong_results else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

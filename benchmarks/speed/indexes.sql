@@ -1,0 +1,10 @@
+ALTER TABLE messages ADD PRIMARY KEY (id);
+ALTER TABLE memories ADD PRIMARY KEY (id);
+ALTER TABLE recalls ADD PRIMARY KEY (id);
+ALTER TABLE answers ADD PRIMARY KEY (id);
+CREATE INDEX ON messages (user_id);
+CREATE INDEX ON memories (user_id);
+CREATE INDEX ON recalls (user_id);
+CREATE INDEX ON answers (user_id);
+CREATE INDEX ON messages (thread);
+CREATE INDEX ON memories USING gin (source_ids);
