@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import json
 import tracemalloc
 
@@ -111,6 +112,15 @@ def test_a_duplicate_id_keeps_the_first_record_and_names_both_lines(path):
     assert (gap.of, gap.id, gap.harmless) == ("memory", "a", False)
     assert "line 3" in gap.reason
     assert "line 1" in gap.reason
+
+
+@pytest.mark.parametrize("statuses", itertools.permutations(["pending", "failed", "settled"]))
+def test_a_job_logged_at_each_step_is_as_far_as_it_got(path, statuses):
+    reader = Reader.open([write_lines(path, [memory("a")])])
+    for status in statuses:
+        append(path, json.dumps({"kind": "job", "id": "j", "status": status}) + "\n")
+        items = list(reader.read(Selection(kinds=frozenset({"job"}))))
+    assert [job.status for job in items] == ["settled"]
 
 
 def test_exact_repeats_are_harmless(path):

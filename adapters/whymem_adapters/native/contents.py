@@ -1,21 +1,20 @@
 """What one pass over a native file learns, and fetching its records again by number."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import force_setattr
 
 from whymem import _textbytes
-from whymem._codec import record_to_dict
 from whymem._jsonscan import JsonScanner, decode_json
 from whymem._progress import Progress
 from whymem._textbytes import TextBytes, too_many_bad_lines
 from whymem.adapter import Coverage, Gap, Record, RecordError, StoreError, parse_record
 from whymem_adapters.native.index import Index
 from whymem_adapters.native.losses import Losses, about
+from whymem_adapters.native.repeats import Repeats
 
 HELD_BYTES = 8 * 2**20
 """A file with no more text than this is held whole."""
@@ -28,11 +27,6 @@ class Contents:
         self.losses = Losses(path.name)
         self.claims: list[Coverage] = []
         self.held: list[Record] | None = []
-        self.repeat_losses = Losses(path.name)
-        self.repeats: set[int] = set()
-        """The records whose kind and id an earlier one has."""
-        self.shared: dict[str, tuple[str, ...]] = {}
-        """The ids that several kinds use, and those kinds."""
         self._scan(JsonScanner(path))
 
     def catch_up(self) -> bool:
@@ -95,31 +89,7 @@ class Contents:
             raise StoreError(f"{self.path} holds no readable record: {lost.reason}; see docs/records.md")
         self._file_offset, self._bookmark = scanner.source.file_offset, scanner.bookmark()
         self.index.seal()
-        self._settle_repeated_ids()
-
-    def _settle_repeated_ids(self) -> None:
-        first: dict[tuple[str, str], tuple[int, int]] = {}
-        kinds: dict[str, tuple[str, ...]] = {}
-        exact: list[int] = []
-        self.repeat_losses = losses = Losses(self.path.name)
-        for number, record in self.records(sorted(self.index.ids.repeated())):
-            line, content = self.index.lines[number], _fingerprint(record)
-            earlier = first.get((record.kind, record.id))
-            if earlier is None:
-                first[record.kind, record.id] = line, content
-                kinds[record.id] = (*kinds.get(record.id, ()), record.kind)
-                continue
-            self.repeats.add(number)
-            if earlier[1] == content:
-                exact.append(line)
-            else:
-                problem = f"duplicate id {record.id!r:.80}, which a different {record.kind} has at line {earlier[0]}"
-                losses.add(Gap(f"{self.path.name} line {line} was skipped: {problem}", record.kind, record.id))
-        if exact:
-            more = f", and so do {len(exact) - 1:,} more lines" if exact[1:] else ""
-            remark = f"{self.path.name} line {exact[0]} is an exact duplicate of an earlier record{more}"
-            losses.add(Gap(remark, harmless=True))
-        self.shared = {name: users for name, users in kinds.items() if len(users) > 1}
+        self.repeats = Repeats(self.path.name, self.index.lines, self.records(sorted(self.index.ids.repeated())))
 
     def _sought(self, numbers: Iterable[int], start: int) -> Iterator[tuple[int, bytes]]:
         offsets, lengths = self.index.offsets, self.index.lengths
@@ -147,7 +117,3 @@ class Contents:
                         raise self.rewritten()
                     parts.append(block[max(start - base, 0) : end - base])
                 yield number, b"".join(parts)
-
-
-def _fingerprint(record: Record) -> int:
-    return hash(json.dumps(record_to_dict(replace(record, origin=None)), sort_keys=True))

@@ -27,13 +27,13 @@ class NativeAdapter(Adapter):
 
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
         contents = self._contents()
-        yield from [*contents.losses, *contents.repeat_losses]
-        noted = False
+        yield from [*contents.losses, *contents.repeats.losses]
+        repeats, noted = contents.repeats, False
         for number, record in _candidates(contents, selection):
-            if number in contents.repeats:
+            if number in repeats.skipped:
                 continue
-            if contents.shared:
-                record, doubtful = qualified(record, contents.shared)
+            if repeats.shared:
+                record, doubtful = qualified(record, repeats.shared)
                 if doubtful and not noted:
                     noted = True
                     yield Gap(
@@ -85,7 +85,7 @@ def _candidates(contents: Contents, selection: Selection) -> Iterator[tuple[int,
 def _text_test(selection: Selection, contents: Contents) -> Callable[[bytes], bool]:
     """A test on a record's bytes that never turns down one that `words` or `prefix` asks for."""
     words, least, prefix = selection.words, selection.least, selection.prefix
-    if prefix and contents.shared:
+    if prefix and contents.repeats.shared:
         return lambda raw: True
     escaped_prefix = json.dumps(prefix, ensure_ascii=False)[1:-1]
 
