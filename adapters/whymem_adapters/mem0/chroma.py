@@ -56,6 +56,9 @@ class ChromaCollection(Collection):
         rest = [key for key in ids if key not in queued]
         return queued | self._index.vectors(rest) if rest else queued
 
+    def present(self, ids: Many[str], /) -> Iterable[str]:
+        return self._by_id("embedding_id", ids)
+
     def scopes(self) -> Iterable[Scope]:
         columns = ", ".join(_field(name) for name in SCOPE_KEYS.values())
         rows = set(scan(self._file, "embeddings", f"DISTINCT {columns}", ("segment_id = ?", [self._segment])))
@@ -81,9 +84,7 @@ class ChromaCollection(Collection):
 
     def _selected(self, selection: Selection) -> Iterator[int]:
         if selection.ids:
-            where, ids = among("embedding_id", selection.ids)
-            sql = f"SELECT id FROM embeddings WHERE segment_id = ? AND {where}"
-            yield from (row for (row,) in query(self._file, sql, (self._segment, *ids)))
+            yield from self._by_id("id", selection.ids)
         scopes = [scope for scope in selection.scopes if scope]
         wider: list[str] = []
         for key, name in SCOPE_KEYS.items():
@@ -99,6 +100,11 @@ class ChromaCollection(Collection):
             unindexed.append((f"EXISTS ({text})", words))
         if unindexed:
             yield from self._scan(any_of(unindexed))
+
+    def _by_id(self, column: str, ids: Many[str]) -> list[Any]:
+        where, values = among("embedding_id", ids)
+        sql = f"SELECT {column} FROM embeddings WHERE segment_id = ? AND {where}"
+        return [value for (value,) in query(self._file, sql, (self._segment, *values))]
 
     def _holding(self, name: str, values: set[str], without: list[str]) -> Iterator[int]:
         """The rows whose payload has one of these values for `name`, and none for the keys in `without`."""

@@ -57,6 +57,10 @@ class Collection(ABC):
     def scopes(self) -> Iterable[Scope]:
         """Every distinct `payloads.scope_of` of its points."""
 
+    def present(self, ids: Many[str], /) -> Iterable[str]:
+        """Those of these ids that it holds. A backend that can tell without reading the payloads should."""
+        return [point.id for point in self.points(Selection(ids=frozenset(ids))) if isinstance(point, Point)]
+
     def deleted(self) -> Mapping[str, Scope]:
         """The owners of deleted points, where the backend still knows them."""
         return {}

@@ -13,7 +13,7 @@ from whymem._records import Scope
 from whymem._scopes import scope_key
 from whymem.adapter import Audit, Gap, Memory, RecordError, Selection
 from whymem_adapters.mem0.calls import Calls, minutes_after, minutes_before
-from whymem_adapters.mem0.collection import Collection, Point
+from whymem_adapters.mem0.collection import Collection, Point, batches
 from whymem_adapters.mem0.history import HistoryFile
 from whymem_adapters.mem0.payloads import is_from_v2, is_own_stamp, memory_from, scope_of
 from whymem_adapters.mem0.sql import sqlite_version
@@ -23,6 +23,7 @@ Identity = tuple[str, str] | None
 
 # Two clocks of one deployment agree at least this well.
 _SKEW = timedelta(minutes=5)
+_ID_BATCH = 20_000
 
 
 def identity(scope: Scope | None) -> Identity:
@@ -149,6 +150,13 @@ class Halves:
             qualified = self.qualifier(collection)
             found.update({key: qualified(scope) or scope for key, scope in collection.deleted().items()})
         return found
+
+    def held_by_none(self, history: HistoryFile) -> set[str]:
+        """The memories that the history names and no collection holds."""
+        absent: set[str] = set()
+        for batch in batches(history.memory_ids(), _ID_BATCH):
+            absent |= set(batch).difference(*(collection.present(batch) for collection in self.collections))
+        return absent
 
     def once_held_by(self, history: HistoryFile, scopes: Sequence[Scope]) -> set[str]:
         """At least the memories for which `former_owners` would name one of these scopes."""

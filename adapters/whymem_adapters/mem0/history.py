@@ -44,7 +44,12 @@ class HistoryFile:
         """At least the rows of these memories, and those that the selection asks for by id or by words."""
         text = "coalesce(old_memory, '') || ' ' || coalesce(new_memory, '')"
         of_memories = among("memory_id", {*memories, *selection.ids, *selection.citing})
-        return self.rows(any_of([of_memories, *by_key(selection, "id"), *by_words(selection, f"({text})")]))
+        nameless: list[Condition] = [("memory_id IS NULL", [])] if None in selection.scopes else []
+        return self.rows(any_of([of_memories, *nameless, *by_key(selection, "id"), *by_words(selection, f"({text})")]))
+
+    def memory_ids(self) -> Iterator[str]:
+        """Every memory that has a row. One may come more than once."""
+        return (str(key) for (key,) in scan(self.path, "history", "memory_id", ("memory_id IS NOT NULL", [])))
 
     def created_in(self, minutes: Iterable[datetime]) -> set[str]:
         """The memories that 2.x created in these minutes."""
@@ -58,10 +63,12 @@ class HistoryFile:
                     yield self._message(*row)
 
     def selected_messages(self, selection: Selection) -> Iterator[Message]:
-        if not selection.narrows or None in selection.scopes:
+        if not selection.narrows:
             return self.messages()
-        sessions = among("session_scope", [*selection.threads, *_spellings(selection.scopes)])
-        return self.messages(any_of([sessions, *by_key(selection, "id"), *by_words(selection, "content")]))
+        sessions = [among("session_scope", [*selection.threads, *_spellings(selection.scopes)])]
+        if None in selection.scopes:
+            sessions.append(("coalesce(session_scope, '') NOT GLOB '*_id=?*'", []))
+        return self.messages(any_of([*sessions, *by_key(selection, "id"), *by_words(selection, "content")]))
 
     def messages_of(self, scopes: Iterable[Scope | None]) -> Iterator[Message]:
         return self.messages(among("session_scope", _spellings(scopes)))

@@ -54,6 +54,13 @@ class PgvectorCollection(Collection):
             return {}
         return {key: tuple(map(float, json.loads(text))) for key, text in rows if text is not None}
 
+    def present(self, ids: Many[str], /) -> Iterable[str]:
+        sql = f"SELECT id FROM {self._table} WHERE id = ANY(CAST(:ids AS uuid[]))"
+        try:
+            return [key for (key,) in self._database.rows(sql, {"ids": list(filter(_UUID.fullmatch, ids))})]
+        except QueryError:
+            return []
+
     def scopes(self) -> Iterable[Scope]:
         try:
             rows = self._database.rows(f"SELECT DISTINCT {', '.join(_OWNERS)} FROM {self._table}")

@@ -48,6 +48,11 @@ class QdrantCollection(Collection):
         found = ((point.id, _numbers(vector)) for point, vector in self._read(among("id", ids)))
         return {key: vector for key, vector in found if vector is not None}
 
+    def present(self, ids: Many[str], /) -> Iterable[str]:
+        self._refresh()
+        where, values = among("id", ids)
+        return [key for (key,) in self._ask(f"SELECT id FROM rows WHERE problem IS NULL AND {where}", *values)]
+
     def scopes(self) -> Iterable[Scope]:
         self._refresh()
         return [json.loads(text) for (text,) in self._ask("SELECT DISTINCT scope FROM rows WHERE scope != 'null'")]

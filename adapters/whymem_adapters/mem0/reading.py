@@ -46,7 +46,7 @@ class Reading:
                     yield message
         marks = [history.last_row() for history in halves.histories]
         for collection in halves.collections:
-            if selection.wants("memory") or (selection.wants("audit") and self._scopes):
+            if selection.wants("memory") or (selection.wants("audit") and selection.scopes):
                 yield from self._memories(collection)
             if selection.wants("entity") and collection.entities:
                 yield from self._entities(collection, collection.entities)
@@ -59,7 +59,7 @@ class Reading:
         wanted = self._for_points(collection)
         if wanted is None:
             return
-        scopes = set(map(scope_key, self._scopes))
+        scopes = set(map(scope_key, self._selection.scopes))
         for batch in batches(collection.points(wanted), _BATCH):
             yield from (item for item in batch if isinstance(item, Gap))
             points = [item for item in batch if isinstance(item, Point)]
@@ -138,10 +138,12 @@ class Reading:
 
     def _audit_rows(self, history: HistoryFile, mark: int) -> Iterator[Audit]:
         selection = self._selection
-        if not selection.narrows or None in selection.scopes:
+        if not selection.narrows:
             rows = history.rows()
         else:
             former = self._halves.once_held_by(history, self._scopes) if self._scopes else set()
+            if None in selection.scopes:
+                former |= self._halves.held_by_none(history)
             memories = {*former, *self._in_scope, *selection.ids, *selection.citing}
             rows = (row for row in history.selected_rows(selection, memories) if self._may_want(row, memories))
         added_since: set[str | None] = set()
@@ -152,7 +154,13 @@ class Reading:
 
     def _may_want(self, row: Audit, memories: set[str]) -> bool:
         selection = self._selection
-        if not selection.words or row.memory in memories or row.id in selection.ids or selection.prefix:
+        if (
+            not selection.words
+            or row.memory is None
+            or row.memory in memories
+            or row.id in selection.ids
+            or selection.prefix
+        ):
             return True
         return holds_words(searchable_text(row), selection.words, selection.least)
 
