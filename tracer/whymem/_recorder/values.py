@@ -53,6 +53,15 @@ def results_of(result: object) -> list[Any] | None:
 
 
 def hit_data(hit: object) -> dict[str, object]:
+    # Mem0's shape comes twenty at a time, on the application's clock.
+    if type(hit) is dict and type(text := hit.get("memory")) is type(key := hit.get("id")) is str:
+        score = hit.get("score")
+        if type(score) is float and math.isfinite(score) and "returned" not in hit:
+            return {"memory": key, "score": score, "text": text}
+    return _any_hit(hit)
+
+
+def _any_hit(hit: object) -> dict[str, object]:
     score = None
     if isinstance(hit, tuple) and len(hit) == 2:
         hit, score = hit
@@ -74,6 +83,9 @@ def hit_data(hit: object) -> dict[str, object]:
     return {name: value for name, value in data.items() if value is not None}
 
 
-def _first(item: object, *names: str) -> Any:
-    values = (item.get(name) if isinstance(item, Mapping) else getattr(item, name, None) for name in names)
-    return next((value for value in values if value is not None), None)
+def _first(item: Any, *names: str) -> Any:
+    is_mapping = type(item) is dict or isinstance(item, Mapping)
+    for name in names:
+        if (value := item.get(name) if is_mapping else getattr(item, name, None)) is not None:
+            return value
+    return None
