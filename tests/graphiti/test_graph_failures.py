@@ -46,7 +46,10 @@ def test_a_falkor_url_to_a_plain_redis_says_so(plain_redis):
 
 
 def test_neo4j_page_that_fails_is_a_blind_spot():
-    with neo4j(lambda cypher, parameters: "AS fact" in cypher and parameters["after"] and "Timed out.") as (url, _):
+    with neo4j(lambda cypher, parameters: cypher.startswith("MATCH (a)") and parameters["after"] and "Timed out.") as (
+        url,
+        _,
+    ):
         contents = Contents(url)
     assert [gap.of for gap in contents.gaps] == ["memory"]
     assert len(contents.of("memory", layer="fact")) == 7

@@ -7,6 +7,7 @@ from datetime import datetime
 from msgspec import Struct, field
 
 from whymem._records import Scope
+from whymem._scopes import scope_key
 from whymem.adapter import Adapter, Coverage, Gap, Record, RecordError, Selection, StoreError, parse_record
 from whymem_adapters.graphiti import queries, translate
 from whymem_adapters.graphiti.graphs import CypherError, Graphs, Parameters, Row
@@ -28,16 +29,19 @@ class _Survey(Struct):
 
     def add(self, graphs: Graphs, graph: str) -> None:
         try:
-            rows = graphs.query(graph, queries.SURVEY, {})
+            rows = [row for cypher in queries.SURVEY for row in graphs.query(graph, cypher, {})]
         except CypherError as error:
             self.problems.append(f"the graph `{graph}` of {graphs.label} could not be read: {error}")
             return
-        for row in rows:
-            if groups := sorted({*map(str, row["spoken"] + row["named"])}):
-                self.groups[graph] = groups
-                self.grouped |= not _DEFAULT_GROUPS.issuperset(groups)
-            self.blank.update(map(str, row["blank"]))
-            self.direct.update(map(str, row["direct"]))
+
+        def listed(*names: str) -> set[str]:
+            return {str(group) for row in rows for name in names for group in row.get(name, ())}
+
+        if groups := listed("spoken", "named"):
+            self.groups[graph] = sorted(groups)
+            self.grouped |= not groups <= _DEFAULT_GROUPS
+            self.blank |= listed("blank")
+            self.direct |= listed("direct")
 
     def scope(self, group: object) -> Scope | None:
         """A group is most often a user. An application that names no group has no scopes."""
@@ -72,8 +76,9 @@ class GraphitiAdapter(Adapter):
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
         survey = self._survey()
         yield from map(Gap, survey.problems)
+        scopes = set(map(scope_key, selection.scopes))
         for graph, groups in survey.groups.items():
-            chosen = [group for group in groups if survey.scope(group) in selection.scopes]
+            chosen = [group for group in groups if scope_key(survey.scope(group)) in scopes]
             for listing in (queries.EPISODES, queries.FACTS, queries.ENTITIES):
                 narrowed = listing.narrowed(selection, chosen)
                 if narrowed is None or not any(map(selection.wants, listing.kinds)):

@@ -9,14 +9,14 @@ from whymem_adapters.graphiti.graphs import Parameters
 
 SUMMARY_PREFIX = "summary:"
 
-# One row of lists, because FalkorDB cuts a result at RESULTSET_SIZE rows without saying so.
-SURVEY = """OPTIONAL MATCH (n:Episodic)
-WITH collect(DISTINCT n.group_id) AS spoken,
-     collect(DISTINCT CASE WHEN coalesce(n.content, '') = '' THEN n.group_id END) AS blank
-OPTIONAL MATCH (m:Entity)
-WITH spoken, blank, collect(DISTINCT m.group_id) AS named
-OPTIONAL MATCH (:Entity)-[e:RELATES_TO]->(:Entity) WHERE size(coalesce(e.episodes, [])) = 0
-RETURN spoken, blank, named, collect(DISTINCT e.group_id) AS direct"""
+# Each gives one row of lists, because FalkorDB cuts a result at RESULTSET_SIZE rows without saying so.
+SURVEY = (
+    """MATCH (n:Episodic) RETURN collect(DISTINCT n.group_id) AS spoken,
+        collect(DISTINCT CASE WHEN coalesce(n.content, '') = '' THEN n.group_id END) AS blank""",
+    "MATCH (n:Entity) RETURN collect(DISTINCT n.group_id) AS named",
+    """MATCH ()-[n:RELATES_TO]->() WHERE size(coalesce(n.episodes, [])) = 0
+        RETURN collect(DISTINCT n.group_id) AS direct""",
+)
 
 
 class Listing(Struct, frozen=True, kw_only=True):
@@ -32,6 +32,7 @@ class Listing(Struct, frozen=True, kw_only=True):
     prefix: str = "n.uuid STARTS WITH $prefix"
     citing: str | None = None
     threads: str | None = None
+    """Here `$threads` holds the groups of the threads, whose names begin with the group."""
 
     def query(self, condition: str, *, limit: int, vectors: bool = False) -> str:
         """One page, in order of uuid, from after `$after`."""
@@ -51,7 +52,7 @@ class Listing(Struct, frozen=True, kw_only=True):
             "ids": (self.ids, sorted(selection.ids)),
             "prefix": (self.prefix, selection.prefix),
             "citing": (self.citing, sorted(selection.citing)),
-            "threads": (self.threads, sorted(selection.threads)),
+            "threads": (self.threads, sorted({thread.partition("/")[0] for thread in selection.threads})),
             "words": (holds_words, list(selection.words)),
         }
         used = {name: (test, value) for name, (test, value) in criteria.items() if test and value}
@@ -63,17 +64,19 @@ class Listing(Struct, frozen=True, kw_only=True):
 EPISODES = Listing(
     noun="episode",
     kinds=("message",),
-    match="MATCH (n:Episodic) OPTIONAL MATCH (s:Saga)-[:HAS_EPISODE]->(n) WITH n, min(s.name) AS saga",
-    carried="n, saga",
-    returns="""RETURN n.uuid AS uuid, n.group_id AS group_id, n.content AS content, n.name AS name, n.source AS source,
-        n.source_description AS source_description, n.valid_at AS valid_at, n.created_at AS created_at, saga""",
+    match="MATCH (n:Episodic)",
+    returns="""OPTIONAL MATCH (n)<-[:HAS_EPISODE]-(s:Saga)
+        RETURN n.uuid AS uuid, n.group_id AS group_id, n.content AS content, n.name AS name, n.source AS source,
+        n.source_description AS source_description, n.valid_at AS valid_at, n.created_at AS created_at,
+        min(s.name) AS saga""",
     text="n.content",
-    threads="(n.group_id + '/' + saga) IN $threads",
+    threads="n.group_id IN $threads",
 )
 FACTS = Listing(
     noun="fact",
     kinds=("memory",),
-    match="MATCH (a:Entity)-[n:RELATES_TO]->(b:Entity)",
+    # With labels on the ends, FalkorDB would search the index of facts once for every entity.
+    match="MATCH (a)-[n:RELATES_TO]->(b)",
     carried="a, n, b",
     returns="""RETURN n.uuid AS uuid, n.group_id AS group_id, n.fact AS fact, n.name AS name, n.episodes AS episodes,
         a.uuid AS subject, b.uuid AS object, n.created_at AS created_at, n.reference_time AS reference_time,
@@ -86,7 +89,7 @@ FACTS = Listing(
 SUCCESSORS = Listing(
     noun="fact",
     kinds=("memory",),
-    match=f"""MATCH (:Entity)-[old:RELATES_TO]->(:Entity) WHERE old.uuid IN $ended
+    match=f"""MATCH ()-[old:RELATES_TO]->() WHERE old.uuid IN $ended
         WITH collect(DISTINCT old.invalid_at) AS endings {FACTS.match}""",
     carried=FACTS.carried,
     returns=FACTS.returns,

@@ -35,6 +35,7 @@ class RedisMemoryAdapter(Adapter):
         self.label = keys.server.label
         self._keys = keys
         self._held: _Held | None = None
+        self._linked: list[Record] = []
 
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
         held = {} if self._held is None else self._held
@@ -44,16 +45,17 @@ class RedisMemoryAdapter(Adapter):
         except CommandError as error:
             yield Gap(f"{self.label} stopped listing its keys: {error}")
             return
-        for key in held.keys() - listed.keys():
+        earlier, gone = set(held), held.keys() - listed.keys()
+        for key in gone:
             del held[key]
-        earlier = set(held)
-        self._fetch([key for key in listed if key not in earlier], held)
+        if self._fetch([key for key in listed if key not in earlier], held) or gone or not earlier:
+            self._linked = list(self._records(held))
         wanted = selection.matcher()
-        records = list(filter(wanted, self._records(held)))
-        selected = {(record.origin or {}).get("key") for record in records}
-        if again := [key for key in listed if key in earlier and text(key) in selected]:
-            self._fetch(again, held)
-            records = list(filter(wanted, self._records(held)))
+        records = list(filter(wanted, self._linked))
+        selected = {(record.origin or {})["key"].encode() for record in records}
+        if self._fetch(sorted(selected & earlier), held):
+            self._linked = list(self._records(held))
+            records = list(filter(wanted, self._linked))
         gaps = [item for item in held.values() if isinstance(item, Gap)]
         gaps += [gap for item in held.values() if isinstance(item, Thread) for gap in item.gaps]
         if partial := self._keys.server.partial():
@@ -78,18 +80,23 @@ class RedisMemoryAdapter(Adapter):
         try:
             yield
         finally:
-            self._held = None
+            self._held, self._linked = None, []
 
     def close(self) -> None:
         self._keys.server.close()
 
-    def _fetch(self, keys: list[bytes], held: _Held) -> None:
+    def _fetch(self, keys: list[bytes], held: _Held) -> bool:
+        """Bring these keys up to date, and say whether anything changed."""
+        now: _Held = {}
         for key, found in self._keys.working([key for key in keys if key.startswith(WORKING_PREFIX)]):
             name, origin = text(key.removeprefix(WORKING_PREFIX)), self._origin("working memory", key)
-            held[key] = working_thread(found, name, origin) if isinstance(found, dict) else found
+            now[key] = working_thread(found, name, origin) if isinstance(found, dict) else found
         for key, found in self._keys.long_term([key for key in keys if not key.startswith(WORKING_PREFIX)]):
             name, origin = text(key.removeprefix(self._keys.prefix)), self._origin("long-term memory", key)
-            held[key] = long_term_record(found, name, origin) if isinstance(found, dict) else found
+            now[key] = long_term_record(found, name, origin) if isinstance(found, dict) else found
+        changed = any(held.get(key) != value for key, value in now.items())
+        held.update(now)
+        return changed
 
     def _records(self, held: _Held) -> Iterator[Record]:
         threads = [item for item in held.values() if isinstance(item, Thread)]
