@@ -36,6 +36,12 @@ def parse_time(value: object) -> datetime:
     """
     try:
         if isinstance(value, str):
+            # By far the commonest form, and one that needs no more thought.
+            if len(value) == 20 and value[4::3] == "--T::Z":
+                try:
+                    return datetime.fromisoformat(value)
+                except ValueError:
+                    pass
             return _from_text(value.strip())
         if isinstance(value, datetime):
             return _in_utc(value)

@@ -48,11 +48,10 @@ def encode_record(record: Record) -> tuple[bool, bytes, Zones]:
     return False, json.dumps(record_to_dict(record, embedding=False)).encode(), ()
 
 
-def encode_block(packed: bool, scope: Scope | None, items: Sequence[bytes], zones: Sequence[Zones]) -> bytes:
+def encode_block(packed: bool, scope: Scope | None, items: Sequence[bytes], zones: dict[int, Zones]) -> bytes:
     if not packed:
         return b"\n".join(items)
-    named = {place: fields for place, fields in enumerate(zones) if fields}
-    return _encode((scope, named, [Raw(item) for item in items]))
+    return _encode((scope, zones, [Raw(item) for item in items]))
 
 
 def decode_block(kind: str, packed: bool, data: bytes, places: Sequence[int] | None = None) -> list[Record]:

@@ -5,7 +5,6 @@ pieces. Every index leads to record numbers.
 """
 
 import json
-from enum import IntEnum
 
 from whymem._records import Scope
 
@@ -13,15 +12,10 @@ FORMAT = 1
 BLOCK_RECORDS = 128
 TEXT_KINDS = ("message", "memory", "audit", "job", "recall", "answer", "entity")
 
-
-class Way(IntEnum):
-    """How a key in `lookup` leads to a record."""
-
-    NAME = 0
-    AUDITED = 1
-    CITED = 2
-    THREAD = 3
-
+# The first character of a key in `lookup` says how it leads to a record.
+NAME, AUDITED, CITED = "n", "a", "c"
+THREAD = "t"
+"""A thread leads to the first record of each block that holds part of it."""
 
 TABLES = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
@@ -29,7 +23,7 @@ TABLES = (
     "CREATE TABLE block (first INTEGER PRIMARY KEY, count INTEGER NOT NULL, scope TEXT NOT NULL, kind TEXT NOT NULL,"
     " packed INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL)",
     "CREATE TABLE vector (number INTEGER PRIMARY KEY, data BLOB NOT NULL)",
-    "CREATE TABLE lookup (way INTEGER, key BLOB, number INTEGER, PRIMARY KEY (way, key, number)) WITHOUT ROWID",
+    "CREATE TABLE lookup (key BLOB, number INTEGER, PRIMARY KEY (key, number)) WITHOUT ROWID",
     "CREATE TABLE word (kind TEXT NOT NULL, token BLOB NOT NULL, segment INTEGER NOT NULL, places BLOB NOT NULL)",
 )
 INDEXES = (

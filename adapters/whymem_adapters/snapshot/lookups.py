@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from whymem.adapter import Selection
-from whymem_adapters.snapshot.layout import TEXT_KINDS, Way, key_column, scope_column
+from whymem_adapters.snapshot.layout import AUDITED, CITED, NAME, TEXT_KINDS, THREAD, key_column, scope_column
 from whymem_adapters.snapshot.words import holding_words, tokens
 
 _BATCH = 500
@@ -18,23 +18,20 @@ def whole_blocks(connection: sqlite3.Connection, selection: Selection) -> list[i
     if not selection.narrows or not _words_are_indexed(selection):
         return sorted(first for (first,) in connection.execute(sql))
     scopes = sorted({scope_column(scope) for scope in selection.scopes})
-    return sorted(_among(connection, sql.replace("block", "block INDEXED BY block_by_scope") + " AND scope", scopes))
+    found = set(_among(connection, sql.replace("block", "block INDEXED BY block_by_scope") + " AND scope", scopes))
+    if selection.wants("message"):
+        found.update(_look_up(connection, THREAD, selection.threads))
+    return sorted(found)
 
 
 def single_records(connection: sqlite3.Connection, selection: Selection) -> list[int]:
-    """The numbers that the criteria other than scopes lead to, in order."""
+    """The numbers that the criteria other than scopes and threads lead to, in order."""
     found: set[int] = set()
-    for way, keys in (
-        (Way.NAME, selection.ids),
-        (Way.AUDITED, selection.ids),
-        (Way.CITED, selection.citing),
-        (Way.THREAD, selection.threads),
-    ):
-        sql = f"SELECT number FROM lookup WHERE way = {way:d} AND key"
-        found.update(_among(connection, sql, [key_column(key) for key in sorted(keys)]))
+    for way, keys in ((NAME, selection.ids), (AUDITED, selection.ids), (CITED, selection.citing)):
+        found.update(_look_up(connection, way, keys))
     if selection.prefix:
-        start = key_column(selection.prefix)
-        sql = f"SELECT number FROM lookup WHERE way = {Way.NAME:d} AND key >= ? AND key < ?"
+        start = key_column(NAME + selection.prefix)
+        sql = "SELECT number FROM lookup WHERE key >= ? AND key < ?"
         # No UTF-8 byte is 0xff, so this is past every key with the prefix.
         found.update(number for (number,) in connection.execute(sql, (start, start + b"\xff")))
     if selection.words and _words_are_indexed(selection):
@@ -45,6 +42,10 @@ def single_records(connection: sqlite3.Connection, selection: Selection) -> list
 
 def _words_are_indexed(selection: Selection) -> bool:
     return not selection.words or (selection.least > 0 and all(map(tokens, selection.words)))
+
+
+def _look_up(connection: sqlite3.Connection, way: str, keys: frozenset[str]) -> Iterator[int]:
+    return _among(connection, "SELECT number FROM lookup WHERE key", [key_column(way + key) for key in sorted(keys)])
 
 
 def _among(connection: sqlite3.Connection, sql: str, values: Sequence[object]) -> Iterator[Any]:

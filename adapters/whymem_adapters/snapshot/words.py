@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 _SEGMENT = 2**16
 _BITMAP_BYTES = _SEGMENT // 8
-_LEAST_FOR_BITMAP = 1024
+_LEAST_FOR_BITMAP = 2048
 _TOKEN_BYTES = 32
 _WAITING_PLACES = 2_000_000
 _WAITING_TOKENS = 100_000

@@ -18,11 +18,14 @@ from whymem.adapter import Audit, Coverage, Gap, Memory, Message, Record, Search
 from whymem_adapters.snapshot import APPLICATION_ID
 from whymem_adapters.snapshot.blocks import Zones, encode_block, encode_record, encode_vector
 from whymem_adapters.snapshot.layout import (
+    AUDITED,
     BLOCK_RECORDS,
+    CITED,
     FORMAT,
     INDEXES,
+    NAME,
     TABLES,
-    Way,
+    THREAD,
     key_column,
     scope_column,
 )
@@ -32,6 +35,8 @@ BUFFER_BYTES = 32 * 2**20
 """How much may wait for its block to fill. With many scopes, blocks are written short instead."""
 _BLOCK_BYTES = 2**18
 _OVERHEAD_BYTES = 600
+_KEY_BYTES = 150
+_KEYS_TO_A_STATEMENT = 400
 
 
 class Written(NamedTuple):
@@ -40,19 +45,43 @@ class Written(NamedTuple):
     first_gaps: list[Gap]
 
 
-class _Waiting(NamedTuple):
-    data: bytes
-    zones: Zones
-    vector: bytes | None
-    text: str
-    keys: list[tuple[int, str]]
-
-
 class _Block:
+    """Records that wait to be written, as one list for each thing that is kept of them."""
+
     def __init__(self, scope: Scope | None, kind: str, packed: bool) -> None:
         self.scope, self.kind, self.packed = scope, kind, packed
-        self.records: list[_Waiting] = []
         self.size = 0
+        self.items: list[bytes] = []
+        self.texts: list[str] = []
+        self.zones: dict[int, Zones] = {}
+        self.vectors: dict[int, bytes] = {}
+        self.keys: set[tuple[str, int]] = set()
+
+    def add(self, record: Record, data: bytes, zones: Zones) -> int:
+        """Returns roughly the memory that it takes."""
+        place, keys, size = len(self.items), self.keys, 2 * len(data) + _OVERHEAD_BYTES
+        self.items.append(data)
+        if zones:
+            self.zones[place] = zones
+        keys.add((NAME + record.id, place))
+        if record.native_id is not None:
+            keys.add((NAME + record.native_id, place))
+        if isinstance(record, Message):
+            self.texts.append(record.text)
+            if record.thread is not None:
+                keys.add((THREAD + record.thread, 0))
+        else:
+            self.texts.append(searchable_text(record))
+            for pointer in pointers(record):
+                keys.add((CITED + pointer, place))
+                size += _KEY_BYTES
+            if isinstance(record, Memory) and record.embedding is not None:
+                self.vectors[place] = encode_vector(record.embedding)
+                size += len(self.vectors[place])
+            elif isinstance(record, Audit) and record.memory is not None:
+                keys.add((AUDITED + record.memory, place))
+        self.size += size
+        return size
 
 
 def write_snapshot(
@@ -77,6 +106,7 @@ class _Writer:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._words = WordWriter(connection)
+        self._keys: list[object] = []
         self._blocks: dict[object, _Block] = {}
         self._waiting = self._written = self._claims = 0
         # The caller renames the file only once it is whole, so it needs no journal.
@@ -84,7 +114,7 @@ class _Writer:
         marks = (f"application_id = {int.from_bytes(APPLICATION_ID)}", f"user_version = {FORMAT}")
         for setting in (*settings, *marks):
             connection.execute(f"PRAGMA {setting}")
-        for statement in ("BEGIN", *TABLES, "CREATE TEMP TABLE unsorted (way, key, number)"):
+        for statement in ("BEGIN", *TABLES, "CREATE TEMP TABLE unsorted (key, number)"):
             connection.execute(statement)
 
     def add(self, item: Record | Gap) -> None:
@@ -97,13 +127,8 @@ class _Writer:
         block = self._blocks.get(key)
         if block is None:
             block = self._blocks[key] = _Block(item.scope, item.kind, packed)
-        vector = encode_vector(item.embedding) if isinstance(item, Memory) and item.embedding is not None else None
-        block.records.append(_Waiting(data, zones, vector, searchable_text(item), _keys(item)))
-        self._claims += isinstance(item, Coverage)
-        size = 2 * len(data) + len(vector or b"") + _OVERHEAD_BYTES
-        block.size += size
-        self._waiting += size
-        if len(block.records) == BLOCK_RECORDS or block.size > _BLOCK_BYTES:
+        self._waiting += block.add(item, data, zones)
+        if len(block.items) == BLOCK_RECORDS or block.size > _BLOCK_BYTES:
             self._write(self._blocks.pop(key))
         elif self._waiting > BUFFER_BYTES:
             self._write_all()
@@ -111,6 +136,7 @@ class _Writer:
     def finish(self, meta: Mapping[str, object]) -> Written:
         self._write_all()
         self._words.flush()
+        self._write_keys(1)
         connection = self._connection
         rows = [(key, json.dumps(msgspec.to_builtins(value))) for key, value in meta.items()]
         connection.executemany("INSERT INTO meta VALUES (?, ?)", rows)
@@ -118,7 +144,7 @@ class _Writer:
             # Python sees Ctrl-C only when it runs, and the sort is one long statement.
             connection.set_progress_handler(lambda: progress.update(0), 100_000)
             try:
-                connection.execute("INSERT OR IGNORE INTO lookup SELECT * FROM unsorted ORDER BY way, key, number")
+                connection.execute("INSERT OR IGNORE INTO lookup SELECT * FROM unsorted ORDER BY key, number")
                 for statement in (*INDEXES, "COMMIT"):
                     connection.execute(statement)
             except sqlite3.OperationalError as error:
@@ -135,35 +161,29 @@ class _Writer:
         self._blocks.clear()
 
     def _write(self, block: _Block) -> None:
-        records, first, connection = block.records, self._written, self._connection
-        self._written += len(records)
+        count, first, connection = len(block.items), self._written, self._connection
+        self._written += count
         self._waiting -= block.size
-        data = encode_block(block.packed, block.scope, [r.data for r in records], [r.zones for r in records])
+        data = encode_block(block.packed, block.scope, block.items, block.zones)
         connection.execute(
             "INSERT INTO block VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (first, len(records), scope_column(block.scope), block.kind, block.packed, zlib.crc32(data), data),
+            (first, count, scope_column(block.scope), block.kind, block.packed, zlib.crc32(data), data),
         )
         if block.kind == Coverage.kind:
+            self._claims += count
             return
-        numbered = list(enumerate(records, first))
-        if vectors := [(number, record.vector) for number, record in numbered if record.vector]:
+        if block.vectors:
+            vectors = [(first + place, vector) for place, vector in block.vectors.items()]
             connection.executemany("INSERT INTO vector VALUES (?, ?)", vectors)
-        connection.executemany(
-            "INSERT INTO unsorted VALUES (?, ?, ?)",
-            [(way, key_column(key), number) for number, record in numbered for way, key in record.keys],
-        )
-        self._words.add(block.kind, first, [record.text for record in records])
+        for key, place in block.keys:
+            self._keys += (key_column(key), first + place)
+        self._write_keys(_KEYS_TO_A_STATEMENT)
+        self._words.add(block.kind, first, block.texts)
 
-
-_NAME, _AUDITED, _CITED, _THREAD = map(int, (Way.NAME, Way.AUDITED, Way.CITED, Way.THREAD))
-
-
-def _keys(record: Record) -> list[tuple[int, str]]:
-    keys = [(_NAME, record.id)]
-    if record.native_id is not None:
-        keys.append((_NAME, record.native_id))
-    if isinstance(record, Message):
-        return keys if record.thread is None else [*keys, (_THREAD, record.thread)]
-    if isinstance(record, Audit) and record.memory is not None:
-        keys.append((_AUDITED, record.memory))
-    return keys + [(_CITED, pointer) for pointer in pointers(record)]
+    def _write_keys(self, rows: int) -> None:
+        """Insert the waiting keys, this many to a statement, which costs a fraction of one at a time."""
+        while len(self._keys) >= 2 * rows:
+            self._connection.execute(
+                "INSERT INTO unsorted VALUES " + ",".join(["(?,?)"] * rows), self._keys[-2 * rows :]
+            )
+            del self._keys[-2 * rows :]
