@@ -13,7 +13,8 @@ import pytest
 from support.mem0_stores import POINTS, Writer, copy_of, coverage, execute, gaps, read, saying, store, stores, the
 from support.postgres import READER_PASSWORD
 from whymem._sqlite import query
-from whymem.adapter import StoreError
+from whymem.adapter import RecordError, StoreError
+from whymem_adapters.mem0 import pickles
 
 
 @pytest.fixture
@@ -70,6 +71,18 @@ def test_one_unreadable_point_is_a_gap_and_no_lost_write(folder, blob):
     items = read(folder)
     assert [gap.id for gap in gaps(items)] == ["bad"]
     assert sum(getattr(item, "kind", None) == "memory" for item in items) == 12
+
+
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+def test_every_binary_pickle_protocol_is_read(protocol):
+    value = {"vector": [0.5] * 9000, "words": [f"é{n}" for n in range(300)], "long": "x" * 300, "big": 2**70, "n": -1}
+    assert pickles.load(pickle.dumps([value, value, (True, None, 300)], protocol)) == [value, value, (True, None, 300)]
+
+
+@pytest.mark.parametrize("blob", [b"\x80\x04}r\x00\x00\x00\x01.", b"}p9999999\n."])
+def test_a_pickle_that_claims_more_memory_than_it_could_use_is_refused(blob):
+    with pytest.raises(RecordError):
+        pickles.load(blob)
 
 
 def test_of_two_rows_for_one_point_the_later_counts(folder):

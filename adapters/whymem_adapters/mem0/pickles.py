@@ -3,6 +3,7 @@
 import datetime
 import io
 import pickle
+import re
 import uuid
 from functools import lru_cache
 from typing import Any, ClassVar, Self
@@ -11,6 +12,18 @@ from whymem.adapter import RecordError
 
 # Shared references let a few bytes describe a structure of any size.
 _MOST_VALUES = 1_000_000
+
+# The opcodes of protocols 2 to 5 whose argument is a length or a memo index, and that argument's size.
+_CLAIM_BYTES = {
+    bytes([opcode]): width
+    for width, opcodes in ((1, b"\x8c\x8aCU"), (4, b"XBT\x8br"), (8, b"\x8d\x8e\x96\x95"))
+    for opcode in opcodes
+}
+# Passes over those with no argument or a fixed one, so that a whole vector is one step.
+_NEXT_CLAIM = re.compile(
+    rb"(?s)(?:G.{8}|[\x94(\])}012NRabdelostu\x81\x85-\x89\x8f-\x93]|[hqK\x80].|M..|[jJ].{4}|c[^\n]*\n[^\n]*\n)*+"
+    rb"([.%s])" % b"".join(_CLAIM_BYTES)
+)
 
 
 class Inert:
@@ -48,7 +61,9 @@ def load(data: object) -> Any:
     if not isinstance(data, bytes):
         raise RecordError("it is not a pickle")
     try:
-        return _Unpickler(io.BytesIO(data)).load()
+        _check_claims(data)
+        # With all of it in one buffer, the unpickler cannot skip bytes at a frame's end and part from that check.
+        return _Unpickler(io.BufferedReader(io.BytesIO(data), len(data) + 1)).load()
     except Exception as error:  # A damaged pickle can raise nearly anything.
         raise RecordError(f"it is not a readable pickle ({type(error).__name__})") from None
 
@@ -83,6 +98,21 @@ def as_data(value: Any) -> Any:
         return convert(value)
     except RecursionError:
         raise RecordError("its payload is endless") from None
+
+
+def _check_claims(data: bytes) -> None:
+    """The unpickler allocates whatever a length or a memo index claims, so one bad byte could cost gigabytes."""
+    at = 0
+    while (step := _NEXT_CLAIM.match(data, at)) is not None:
+        opcode, at = step[1], step.end()
+        if opcode == pickle.STOP:
+            return
+        width = _CLAIM_BYTES[opcode]
+        claimed = int.from_bytes(data[at : at + width], "little")
+        if claimed > len(data):
+            break
+        at += width if opcode in (pickle.LONG_BINPUT, pickle.FRAME) else width + claimed
+    raise pickle.UnpicklingError
 
 
 @lru_cache(maxsize=256)
