@@ -1,0 +1,45 @@
+"""`whymem snapshot`."""
+
+import contextlib
+import gc
+from pathlib import Path
+
+import click
+
+from whymem._cli.options import force_option, scope_option, store_option
+from whymem._output import check_target
+from whymem._progress import showing_progress
+from whymem._reader import Reader
+from whymem._records import Scope
+from whymem._scopes import format_scope
+from whymem._visible import visible
+from whymem_adapters.snapshot.copy import take_snapshot
+
+
+@click.command("snapshot")
+@store_option
+@scope_option
+@click.option("-o", "--output", metavar="FILE", required=True, type=click.Path(path_type=Path), help="The new file.")
+@force_option
+def command(stores: tuple[str, ...], scope: Scope | None, output: Path, force: bool) -> None:
+    """Copy stores into one indexed file that is itself a store.
+
+    Use it to keep an incident after the logs have expired, or to trace quickly in a large file.
+    With --scope it holds that scope, its look-alikes and whatever their ids point to.
+    """
+    check_target(output, force=force)
+    # Copying makes millions of short-lived objects and no cycles; frequent collections cost a tenth of its time.
+    gc.set_threshold(100_000)
+    with showing_progress(suggest_snapshot=False), contextlib.closing(Reader.open(stores)) as reader:
+        written = take_snapshot(reader, output, scope=scope, force=force)
+    notes = [gap.reason for gap in written.first_gaps]
+    if unshown := written.gaps - len(notes):
+        notes.append(f"and {unshown:,} more; the snapshot keeps them all as blind spots")
+    if not written.records:
+        notes.append(
+            f"the store holds nothing for {format_scope(scope)}; check --scope" if scope else "the store is empty"
+        )
+    for note in notes:
+        click.echo(f"note: {visible(note)}", err=True)
+    count = f"{written.records:,} record{'' if written.records == 1 else 's'}"
+    click.echo(visible(f"wrote {count} to {output}; give it to any command as --store"), err=True)
