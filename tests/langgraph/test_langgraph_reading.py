@@ -32,7 +32,7 @@ def change(path, sql, *parameters):
 
 
 def said(reading, thread):
-    return [(message.role, message.text) for message in reading.all("message", thread=thread)]
+    return [(message.role, message.text) for message in reading.of("message", thread=thread)]
 
 
 @pytest.mark.parametrize("name", ["sqlite", "layouts", "sealed.db", "old-json.db"])
@@ -65,7 +65,7 @@ def test_an_answer_leads_through_its_search_to_the_message():
         ("add", None, "Bob lives in Oslo"),
         ("update", "Bob lives in Oslo", "Bob lives in Bergen"),
     ]
-    assert memory.at == reading.all("audit", memory=memory.id)[0].at, "SqliteStore resets created_at on an update"
+    assert memory.at == reading.of("audit", memory=memory.id)[0].at, "SqliteStore resets created_at on an update"
     assert len(memory.embedding) == 64
 
 
@@ -76,7 +76,7 @@ def test_an_update_of_an_invented_id_is_the_add_that_it_was():
 
 
 def test_tool_replies_are_not_messages():
-    assert not Reading(FIXTURES / "sqlite").all("message", role="tool")
+    assert not Reading(FIXTURES / "sqlite").of("message", role="tool")
 
 
 def test_only_scopes_that_tool_calls_explain_are_completely_audited():
@@ -100,7 +100,7 @@ def test_postgres_layouts_give_the_same_messages(postgres):
 def test_old_json_input_without_ids_is_joined_to_its_saved_copy():
     reading = Reading(FIXTURES / "old-json.db")
     assert said(reading, "old") == EXCHANGE
-    times = [message.at for message in reading.all("message")]
+    times = [message.at for message in reading.of("message")]
     assert times == sorted(set(times))
 
 
@@ -118,7 +118,7 @@ def test_a_call_that_raised_is_a_failed_job():
 
 def test_pickled_and_encrypted_threads_are_named_and_the_rest_is_read():
     reading = Reading(FIXTURES / "sealed.db")
-    assert {message.thread for message in reading.all("message")} == {"plain"}
+    assert {message.thread for message in reading.of("message")} == {"plain"}
     encrypted, pickled = sorted(gap.reason for gap in reading.gaps)
     assert "(thread encrypted) are encrypted" in encrypted
     assert "(thread pickled) are pickled" in pickled
@@ -129,7 +129,7 @@ def test_a_class_named_in_stored_bytes_is_never_called(copy, tmp_path):
     call = msgspec.msgpack.Ext(0, msgspec.msgpack.encode(["os", "mkdir", str(marker)]))
     sql = "UPDATE writes SET value = ? WHERE thread_id = 'bob-1' AND channel = 'messages'"
     change(copy / "checkpoints.db", sql, msgspec.msgpack.encode([call]))
-    assert Reading(copy).all("message", thread="bob-1")
+    assert Reading(copy).of("message", thread="bob-1")
     assert not marker.exists()
 
 
@@ -167,7 +167,7 @@ def test_a_key_that_two_users_have_gets_two_ids(copy):
     sql = "INSERT INTO store (prefix, key, value) VALUES ('memories.bob', ?, '{\"content\": \"Bob skis\"}')"
     change(copy / "store.db", sql, INVENTED)
     reading = Reading(copy)
-    assert {memory.id for memory in reading.all("memory", native_id=INVENTED)} == {
+    assert {memory.id for memory in reading.of("memory", native_id=INVENTED)} == {
         f"memories.alice/{INVENTED}",
         f"memories.bob/{INVENTED}",
     }
@@ -209,15 +209,15 @@ def test_a_table_that_is_denied_is_a_blind_spot(postgres, table, left):
     load_dump(postgres, FIXTURES / "postgres.sql.gz")
     postgres.execute(f"REVOKE SELECT ON {table} FROM reader")
     reading = Reading(postgres.url)
-    assert reading.all(left)
+    assert reading.of(left)
     assert any("permission denied" in gap.reason for gap in reading.gaps)
-    assert not reading.all("memory", live=False)
+    assert not reading.of("memory", live=False)
 
 
 def test_rows_that_a_policy_hides_are_not_taken_for_deleted(postgres):
     load_dump(postgres, FIXTURES / "postgres.sql.gz")
     postgres.execute("ALTER TABLE store ENABLE ROW LEVEL SECURITY")
     reading = Reading(postgres.url)
-    assert not reading.all("memory")
+    assert not reading.of("memory")
     assert not reading.coverage.complete("memory")
     assert not reading.coverage.complete("audit", {"user": "carol"})

@@ -43,7 +43,7 @@ def old_agent(folder, first, last, *calls, first_prompt=True):
 
 
 def edits(reading):
-    return sorted((row.before or "", row.after or "") for row in reading.all("audit", actor="assistant"))
+    return sorted((row.before or "", row.after or "") for row in reading.of("audit", actor="assistant"))
 
 
 @pytest.mark.parametrize("name", ["alice.af", "bob.af"])
@@ -70,7 +70,7 @@ def test_a_prompt_compiled_later_is_not_an_earlier_answers_recall():
 
 def test_an_export_is_complete_only_from_its_first_message():
     reading = Reading(FIXTURES / "alice.af")
-    first = reading.all("message")[0]
+    first = reading.of("message")[0]
     assert reading.coverage.complete("message", first.scope, first.at)
     assert not reading.coverage.complete("message", first.scope)
 
@@ -84,14 +84,14 @@ def test_a_file_encoded_twice_reads_the_same(tmp_path):
 def test_two_agents_of_one_name_stay_apart(tmp_path):
     for name in ("monday", "friday"):
         shutil.copy(FIXTURES / "bob.af", tmp_path / f"{name}.af")
-    found = Reading(tmp_path).all("memory", text="Lives in Bergen")
+    found = Reading(tmp_path).of("memory", text="Lives in Bergen")
     assert sorted(memory.scope["agent"] for memory in found) == ["friday", "monday"]
 
 
 def test_the_old_schema_yields_only_what_was_said(tmp_path):
     path = old_agent(tmp_path, "Name: Ada", "Name: Ada\nLikes tea", ("core_memory_append", {"content": "Likes tea"}))
     reading = Reading(path)
-    assert [(m.role, m.text) for m in reading.all("message", thread="helper")] == [
+    assert [(m.role, m.text) for m in reading.of("message", thread="helper")] == [
         ("user", "Hello"),
         ("assistant", "Done."),
     ]
@@ -115,7 +115,7 @@ def test_the_old_schema_yields_only_what_was_said(tmp_path):
 def test_each_tool_is_followed_to_the_line(tmp_path, first_prompt, last, call, expected):
     reading = Reading(old_agent(tmp_path, "A cat\nAge: 30", last, call, first_prompt=first_prompt))
     assert edits(reading) == [expected]
-    assert len(reading.all("message", role="system")) == 1
+    assert len(reading.of("message", role="system")) == 1
 
 
 def test_a_rewrite_keeps_moved_lines_and_drops_the_rest(tmp_path):
@@ -129,7 +129,7 @@ def test_a_rewrite_keeps_moved_lines_and_drops_the_rest(tmp_path):
 def test_a_rewrite_of_unknown_contents_is_not_blamed_for_every_line(tmp_path):
     path = old_agent(tmp_path, "", "Age: 31", ("memory_rethink", {"new_memory": "Age: 31"}), first_prompt=False)
     reading = Reading(path)
-    assert not reading.all("audit")
+    assert not reading.of("audit")
     assert reading.one("memory").at is None
     assert not reading.coverage.complete("message", {"agent": "helper"})
 
@@ -142,11 +142,13 @@ def test_a_change_that_no_call_explains_is_not_the_assistants(tmp_path):
 
 def test_the_same_field_under_two_headings_names_its_heading(tmp_path):
     text = "## Dog\n- Name: Rex\n- Breed: collie\n## Cat\n- Name: Tom"
-    texts = [memory.text for memory in Reading(old_agent(tmp_path, text, text)).all("memory")]
+    texts = [memory.text for memory in Reading(old_agent(tmp_path, text, text)).of("memory")]
     assert texts == ["Dog Name: Rex", "Breed: collie", "Cat Name: Tom"]
 
 
-@pytest.mark.parametrize("content", [(FIXTURES / "bob.af").read_text()[:3000], '{"agents": 3}', '"{\\"agents\\": ["'])
+@pytest.mark.parametrize(
+    "content", [(FIXTURES / "bob.af").read_text()[:3000], "", '{"agents": 3}', '"{\\"agents\\": ["']
+)
 def test_a_damaged_file_says_so(tmp_path, content):
     (tmp_path / "agent.af").write_text(content)
     with pytest.raises(StoreError, match=r"agent\.af is not a whole Letta agent file.*export the agent again"):

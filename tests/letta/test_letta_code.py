@@ -35,13 +35,13 @@ def test_an_uncommitted_edit_is_a_pending_job_and_no_memory(backend):
     job = reading.one("job", status="pending")
     assert job.extra == {"adds": ["Works at Globex"], "removes": ["Works at Initech"]}
     assert [reading.records[name].text for name in job.inputs] == ["I now work at Globex."]
-    assert not reading.all("memory", text="Works at Globex")
+    assert not reading.of("memory", text="Works at Globex")
 
 
 def test_committing_settles_the_job(backend, memory):
     git(memory, "commit", "-qam", "Change the employer")
     reading = Reading(backend)
-    assert not reading.all("job", status="pending")
+    assert not reading.of("job", status="pending")
     assert reading.changes(reading.one("memory", text="Works at Globex").id)[-1][0] == "update"
 
 
@@ -54,7 +54,7 @@ def test_a_line_moved_to_another_file_is_the_same_line(backend, memory):
     reading = Reading(backend)
     moved = reading.one("memory", text="Lives in York")
     assert (moved.id, moved.extra["block"]) == (before, "the user.md")
-    assert not reading.all("audit", action="delete")
+    assert not reading.of("audit", action="delete")
 
 
 def test_nothing_that_the_repository_configures_is_run(backend, memory, tmp_path):
@@ -64,7 +64,7 @@ def test_nothing_that_the_repository_configures_is_run(backend, memory, tmp_path
     (memory / ".gitattributes").write_text("*.md diff=x filter=x\n")
     for name in ("core.fsmonitor", "core.pager", "diff.external", "diff.x.textconv", "filter.x.clean", "gpg.program"):
         git(memory, "config", name, str(program))
-    assert Reading(backend).all("audit", action="update")
+    assert Reading(backend).of("audit", action="update")
     assert not marker.exists()
     git(memory, "status")
     assert marker.exists(), "the test's own trap must work"
@@ -72,7 +72,7 @@ def test_nothing_that_the_repository_configures_is_run(backend, memory, tmp_path
 
 def test_a_memory_folder_alone_has_history_and_no_messages(memory):
     reading = Reading(memory)
-    assert len(reading.all("audit", action="update")) == 2
+    assert len(reading.of("audit", action="update")) == 2
     assert not reading.coverage.recorded("message")
     check_contract(memory)
 
@@ -100,11 +100,11 @@ def test_a_shallow_clone_does_not_date_its_first_lines(memory, tmp_path):
 
 
 def test_a_cut_line_and_a_newer_schema_are_named_and_the_rest_is_read(backend):
-    whole = len(Reading(backend).all("message"))
+    whole = len(Reading(backend).of("message"))
     transcript = next(backend.glob("conversations/*/messages.jsonl"))
     with transcript.open("a") as file:
         file.write('{"type":"message","mess')
     transcript.with_name("manifest.json").write_text('{"schema_version": 3}')
     reading = Reading(backend)
     assert sorted((gap.harmless, "schema 3" in gap.reason) for gap in reading.gaps) == [(False, False), (True, True)]
-    assert len(reading.all("message")) == whole
+    assert len(reading.of("message")) == whole

@@ -38,7 +38,7 @@ def test_each_answer_has_the_prompt_that_was_really_sent(server):
 
 
 def test_a_rewrite_is_compared_with_the_prompt_before_it(server):
-    rows = Reading(server.url).all("audit", scope=CAROL, actor="assistant")
+    rows = Reading(server.url).of("audit", scope=CAROL, actor="assistant")
     assert sorted(row.after for row in rows) == ["Allergic to peanuts", "Prefers trains", "Works at Initech"]
 
 
@@ -69,7 +69,7 @@ def test_an_edit_to_a_shared_block_shows_in_every_agent_that_has_it(server):
 
 def test_agents_of_one_name_are_known_by_their_ids(server):
     server.execute("UPDATE agents SET name = 'helper'")
-    agents = {memory.scope["agent"] for memory in Reading(server.url).all("memory")}
+    agents = {memory.scope["agent"] for memory in Reading(server.url).of("memory")}
     assert agents == {identity for (identity,) in server.execute("SELECT id FROM agents")}
 
 
@@ -92,7 +92,7 @@ def test_a_table_that_is_denied_is_a_blind_spot(server, table):
     reading = Reading(server.url)
     assert any("permission denied" in gap.reason for gap in reading.gaps)
     assert reading.one("memory", layer="archival")
-    assert not reading.all("audit", action="delete")
+    assert not reading.of("audit", action="delete")
 
 
 def test_without_the_list_of_agents_the_error_says_what_to_grant(server):
@@ -107,4 +107,4 @@ def test_rows_that_a_policy_hides_are_not_taken_for_deleted(server):
     )
     reading = Reading(server.url)
     assert not reading.coverage.complete("memory")
-    assert not reading.all("memory", live=False)
+    assert not reading.of("memory", live=False)

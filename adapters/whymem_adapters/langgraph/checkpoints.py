@@ -31,6 +31,7 @@ class _Value(Struct):
     channel: str
     data: Any
     at: datetime | None
+    order: tuple[str, int] = ("", 0)
 
 
 class Checkpoints:
@@ -66,7 +67,7 @@ class Checkpoints:
                 gaps.append(Gap(f"table `{table and table.name}` of {self.database.label} was not read: {error}"))
         for name, found in values.items():
             thread = threads.setdefault(name, Thread(name))
-            for value in sorted(found, key=lambda value: (value.checkpoint, value.whole)):
+            for value in sorted(found, key=lambda value: (value.checkpoint, value.whole, value.order)):
                 if value.channel == _ERROR:
                     thread.errors[len(thread.turns) - 1] = str(value.data)
                 else:
@@ -96,14 +97,13 @@ class Checkpoints:
             "blob" if writes.has("blob") else "value",
         )
         sql = f"SELECT thread_id, channel, {', '.join(columns)}, task_id, idx FROM {writes.sql}"
-        rows = self.database.stream(
-            f"{sql} WHERE {_holds_state('channel')} OR channel = '{_ERROR}' ORDER BY thread_id, 3, task_id, idx"
-        )
-        for thread, channel, before, kind, data, *_order in rows:
+        rows = self.database.stream(f"{sql} WHERE {_holds_state('channel')} OR channel = '{_ERROR}'")
+        for thread, channel, before, kind, data, task, index in rows:
             # A write hangs on the checkpoint before its step, and took effect in the one after.
             checkpoint = str(children.get((thread, before)) or f"{before}+")
             try:
-                yield str(thread), _Value(checkpoint, False, channel, decode(kind, data), _time_in(checkpoint))
+                value = decode(kind, data)
+                yield str(thread), _Value(checkpoint, False, channel, value, _time_in(checkpoint), (task, index))
             except Unreadable as problem:
                 yield str(thread), problem
 
@@ -153,11 +153,13 @@ class Checkpoints:
             return "1 = 1"
         written = f"SELECT 1 FROM {self._writes.sql} w WHERE w.thread_id = c.thread_id"
         written += " AND w.checkpoint_ns = c.checkpoint_ns AND w.checkpoint_id ="
-        # The end of a run has no writes after it, but the next run's input checkpoint has it as parent.
-        return f"""(NOT EXISTS ({written} c.checkpoint_id) AND c.checkpoint_id NOT IN (
-                SELECT parent_checkpoint_id FROM {self.table.sql} WHERE parent_checkpoint_id IS NOT NULL)
-            OR NOT EXISTS ({written} c.parent_checkpoint_id) AND (
-                c.parent_checkpoint_id IS NULL OR NOT EXISTS ({written} c.checkpoint_id)))"""
+        child = f"""SELECT 1 FROM {self.table.sql} n WHERE n.thread_id = c.thread_id
+            AND n.checkpoint_ns = c.checkpoint_ns
+            AND n.checkpoint_id > c.checkpoint_id AND n.parent_checkpoint_id = c.checkpoint_id"""
+        last = f"NOT EXISTS ({written} c.checkpoint_id) AND NOT EXISTS ({child})"
+        first = "c.parent_checkpoint_id IS NULL"
+        unexplained = f"NOT EXISTS ({written} c.checkpoint_id) AND NOT EXISTS ({written} c.parent_checkpoint_id)"
+        return f"({first} OR {last} OR {unexplained})"
 
 
 def _holds_state(column: str) -> str:

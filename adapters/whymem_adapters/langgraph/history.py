@@ -71,6 +71,7 @@ class History(Struct):
 
     def _written(self, event: Event, write: Write, *, existed: bool, created: datetime | None) -> None:
         action, extra = write.action, {"tool": write.call.name}
+        asked_by = event.conversation.prompted_by(write.position)
         if action == "store":
             action = "add" if self.text is None else "update"
         elif action == "update" and self.text is None:
@@ -92,12 +93,14 @@ class History(Struct):
                 action=action,
                 before=self.text,
                 after=write.text,
+                # A delete has no text by which to find the request behind it.
+                sources=(asked_by or None) if action == "delete" else None,
                 actor="assistant",
                 origin=event.conversation.origin(write.position),
                 extra=extra,
             )
         )
-        self.text, self.prompted_by = write.text, event.conversation.prompted_by(write.position) or None
+        self.text, self.prompted_by = write.text, asked_by or None
 
     def _changed_outside(self, text: str, at: datetime | None, origin: dict[str, str] | None) -> None:
         last = self.audits[-1].at if self.audits else None

@@ -40,7 +40,7 @@ def _is_memory_repository(folder: Path) -> bool:
 
 def _is_agent_file(location: Location, path: Path) -> bool:
     if not any(f'"{key}' in location.head for key in ("memory_blocks", "core_memory", "block_ids", "agents")):
-        return ".af" in path.suffixes and location.head.lstrip().startswith(("{", '"'))
+        return ".af" in path.suffixes and location.head.lstrip()[:1] in ("{", '"', "")
     first = location.first_json
     if isinstance(first, dict) and ({"agents", "blocks"} <= first.keys() or "core_memory" in first):
         return True

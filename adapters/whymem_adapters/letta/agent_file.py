@@ -17,7 +17,7 @@ from whymem_adapters.letta.blocks import PROMPTS, REWRITTEN, SHARED, Block, call
 from whymem_adapters.letta.edits import edits_of
 from whymem_adapters.letta.messages import Entry, thread_of
 from whymem_adapters.letta.model import Agent, Thread, time_or_none
-from whymem_adapters.letta.translate import Translation
+from whymem_adapters.letta.translate import RECALL_ADVICE, Translation
 
 _ARCHIVED = re.compile(r"(\d+) total memories you created are stored in archival")
 _RECENT_ONLY = "an agent file holds only the messages that were in context when it was exported"
@@ -36,7 +36,7 @@ class _Exported(Struct):
 
 
 class AgentFileAdapter(LoadedAdapter):
-    recall_advice = "Give the Letta server's database as --store: its provider traces keep every prompt."
+    recall_advice = RECALL_ADVICE
 
     def __init__(self, path: Path) -> None:
         self.label = str(path)

@@ -13,7 +13,7 @@ from whymem.adapter import Coverage, Gap, Record, StoreError
 from whymem_adapters.letta.memory_folder import MemoryFolder
 from whymem_adapters.letta.messages import as_object, text_in, without_reminders
 from whymem_adapters.letta.model import Agent, Call, Prompt, Said, Thread, time_or_none
-from whymem_adapters.letta.translate import Translation
+from whymem_adapters.letta.translate import RECALL_ADVICE, Translation
 
 _SCHEMA = 2
 _LAST_PROMPT = "Letta Code keeps only the last compiled prompt of each conversation"
@@ -21,6 +21,8 @@ _NO_CONVERSATIONS = "a memory folder holds no conversations; give the whole lc-l
 
 
 class LettaCodeAdapter(LoadedAdapter):
+    recall_advice = RECALL_ADVICE
+
     def __init__(self, folder: Path) -> None:
         self.label = str(folder)
         self.paths = (folder,)

@@ -14,7 +14,7 @@ from whymem_adapters.letta.lines import wordings
 from whymem_adapters.letta.model import LONG_AGO, Call, Change, Thread
 from whymem_adapters.letta.translate import touches_memory_folder
 
-_FRONT_MATTER = re.compile(r"\A---\r?\n.*?^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\r?\n.*?^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 _GIT_PRECISION = timedelta(seconds=1)
 
 

@@ -9,12 +9,14 @@ from whymem.adapter import Adapter, Coverage, Gap, Record, Selection, StoreError
 from whymem_adapters._db import Database, QueryError, Table
 from whymem_adapters.letta.blocks import PROMPTS, SHARED
 from whymem_adapters.letta.server_tables import Listed, ServerTables
-from whymem_adapters.letta.translate import Translation
+from whymem_adapters.letta.translate import RECALL_ADVICE, Translation
 
 _SUFFIX = re.compile(r"[:@].*")
 
 
 class LettaServerAdapter(Adapter):
+    recall_advice = RECALL_ADVICE
+
     def __init__(self, database: Database, tables: Mapping[str, Table]) -> None:
         self.label, self.paths = database.label, database.paths
         self._database = database

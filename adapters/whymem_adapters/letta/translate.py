@@ -13,6 +13,10 @@ from whymem_adapters.letta.edits import EDIT_TOOLS
 from whymem_adapters.letta.lines import Lines
 from whymem_adapters.letta.model import LONG_AGO, Agent, Call, Prompt, Said, Thread
 
+RECALL_ADVICE = (
+    "Trace the answer in its logged words, so that the prompt behind it is found; "
+    "the Letta server's database keeps the prompts of earlier answers too."
+)
 _QUOTING_TOOLS = frozenset({"conversation_search", "conversation_search_date", "memory_finish_edits", "Memory"})
 _MEMORY_FOLDER = re.compile(r"MEMORY_DIR|(?:memfs|agents)[/\\]+[^/\\\"]+[/\\]+memory")
 
