@@ -12,7 +12,7 @@ _SERVER_FIXTURES = {"postgres_server", "redis_program"}
 @pytest.fixture(scope="session")
 def postgres_server():
     """One server for the session; under xdist, one for each worker that needs it."""
-    pytest.importorskip("psycopg")
+    pytest.importorskip("psycopg", reason="no psycopg; install the `dev` extra, and run scripts/install-servers")
     from support.postgres import find_postgres, running_postgres
 
     programs = find_postgres()
@@ -42,7 +42,10 @@ def redis_program():
 def pytest_runtest_makereport(item):
     """In CI a skipped database test is a failure, so that a missing server cannot pass for a green run."""
     report = yield
-    needs_server = not _SERVER_FIXTURES.isdisjoint(getattr(item, "fixturenames", ()))
+    # A fixture that is asked for at run time is not among the names, so the reason counts too.
+    needs_server = _SERVER_FIXTURES & set(getattr(item, "fixturenames", ())) or "install-servers" in str(
+        report.longrepr
+    )
     if report.skipped and needs_server and os.environ.get("CI") == "true" and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
         report.longrepr = f"a database test may not be skipped in CI ({report.longrepr[-1]})"

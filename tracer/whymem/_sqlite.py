@@ -1,12 +1,15 @@
 """Reading an SQLite file that an application may be writing."""
 
 import contextlib
+import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from whymem._errors import StoreError
+
+Result = TypeVar("Result")
 
 _PAGE_ROWS = 2000
 _BUSY_SECONDS = 10.0
@@ -22,10 +25,11 @@ def read_only_uri(path: Path) -> str:
 
 
 @contextlib.contextmanager
-def connect(path: Path) -> Iterator[sqlite3.Connection]:
-    """A short-lived read-only connection. Failures surface as StoreError."""
+def connect(path: Path, *, in_use: bool = False) -> Iterator[sqlite3.Connection]:
+    """A short-lived read-only connection. Failures surface as StoreError. Prefer `read`, which outlasts a writer."""
     try:
-        connection = sqlite3.connect(read_only_uri(path), uri=True, timeout=_BUSY_SECONDS)
+        uri = f"{path.resolve().as_uri()}?mode=ro" if in_use else read_only_uri(path)
+        connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
         with contextlib.closing(connection):
             connection.text_factory = lambda data: data.decode("utf-8", "replace")
             connection.execute("PRAGMA trusted_schema = OFF")
@@ -37,10 +41,35 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
         raise StoreError(f"cannot read {path}: {error}; {advice}") from None
 
 
+def read(path: Path, work: Callable[[sqlite3.Connection], Result]) -> Result:
+    """The result of some work on a short-lived connection. The work may be done twice."""
+    # A WAL database at rest is read without locks, so a writer that arrives meanwhile voids the result.
+    before = _stamp_at_rest(path)
+    if before is not None:
+        try:
+            with connect(path) as connection:
+                result = work(connection)
+        except StoreError:
+            if _stamp_at_rest(path) == before:
+                raise
+        else:
+            if _stamp_at_rest(path) == before:
+                return result
+    with connect(path, in_use=path.is_file() and os.access(path, os.R_OK)) as connection:
+        return work(connection)
+
+
+def _stamp_at_rest(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+        return (status.st_mtime_ns, status.st_size) if read_only_uri(path).endswith("&immutable=1") else None
+    except OSError:
+        return None
+
+
 def query(path: Path, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
     """All the rows of a short query. The lock is gone when this returns."""
-    with connect(path) as connection:
-        return connection.execute(sql, parameters).fetchall()
+    return read(path, lambda connection: connection.execute(sql, parameters).fetchall())
 
 
 def pages(path: Path, table: str, columns: str, where: str = "1", parameters: Sequence[object] = ()) -> Iterator[Any]:
@@ -59,12 +88,17 @@ def pages(path: Path, table: str, columns: str, where: str = "1", parameters: Se
 
 def table_columns(path: Path) -> dict[str, frozenset[str]]:
     """The columns of each table and view. One that needs a missing extension has none."""
+    return read(path, _table_columns)
+
+
+def _table_columns(connection: sqlite3.Connection) -> dict[str, frozenset[str]]:
     tables = {}
-    with connect(path) as connection:
-        for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')").fetchall():
-            try:
-                rows = connection.execute("SELECT name FROM pragma_table_info(?)", (name,)).fetchall()
-            except sqlite3.OperationalError:
-                rows = []
-            tables[name] = frozenset(column for (column,) in rows)
+    for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')").fetchall():
+        try:
+            rows = connection.execute("SELECT name FROM pragma_table_info(?)", (name,)).fetchall()
+        except sqlite3.OperationalError as error:
+            if "locked" in str(error):
+                raise
+            rows = []
+        tables[name] = frozenset(column for (column,) in rows)
     return tables

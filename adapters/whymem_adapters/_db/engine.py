@@ -72,4 +72,6 @@ def make_engine(settings: dict[str, Any]) -> Engine:
         connection.adapters.register_loader("uuid", TextLoader)
         return connection
 
-    return create_engine("postgresql+whymem://", creator=connect, poolclass=NullPool, use_native_hstore=False)
+    return create_engine(
+        "postgresql+whymem://", creator=connect, poolclass=NullPool, use_native_hstore=False, pool_reset_on_return=None
+    )

@@ -159,7 +159,7 @@ class PostgresDatabase(Database):
             f"statement_timeout = {seconds * 1000:.0f}",
             f"lock_timeout = {min(seconds, _LOCK_SECONDS) * 1000:.0f}",
             "datestyle = 'ISO'",
-            "TIME ZONE 0",
+            "TIME ZONE 'UTC'",
             *(() if self.cockroach else ("cursor_tuple_fraction = 1", "jit = off")),
         ]
         level = "READ COMMITTED" if self._live else "REPEATABLE READ"

@@ -2,11 +2,11 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from whymem._loaded import file_version
-from whymem._sqlite import connect
+from whymem._sqlite import Result, read
 from whymem_adapters._db.base import BATCH_ROWS, Column, Database, Parameters, QueryError, Row, Table, quote, spooled
 
 _PROBLEMS = {
@@ -31,39 +31,40 @@ class SqliteDatabase(Database):
         self.paths = (path,)
 
     def rows(self, sql: str, parameters: Parameters = None) -> list[Row]:
-        with self._cursor(sql, parameters) as cursor:
-            return cursor.fetchall()
+        return self._run(sql, parameters, sqlite3.Cursor.fetchall)
 
     def stream(self, sql: str, parameters: Parameters = None) -> Iterator[Row]:
-        with self._cursor(sql, parameters) as cursor:
-            rows = spooled(iter(lambda: cursor.fetchmany(BATCH_ROWS), []))
-        yield from rows
+        yield from self._run(sql, parameters, lambda cursor: spooled(iter(lambda: cursor.fetchmany(BATCH_ROWS), [])))
 
     def describe(self, sql: str) -> list[Column]:
-        with self._cursor(f"SELECT * FROM (\n{sql}\n) AS q LIMIT 0", None) as cursor:
-            return [Column(column[0], "") for column in cursor.description]
+        wrapped = f"SELECT * FROM (\n{sql}\n) AS q LIMIT 0"
+        return self._run(wrapped, None, lambda cursor: [Column(column[0], "") for column in cursor.description])
 
     def tables(self) -> dict[str, Table]:
-        found = {}
-        with connect(self.paths[0]) as connection:
-            listing = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name"
-            for name, kind in connection.execute(listing).fetchall():
-                # A virtual table whose extension is missing cannot even list its columns.
-                with contextlib.suppress(sqlite3.OperationalError):
-                    rows = connection.execute("SELECT name, lower(type) FROM pragma_table_xinfo(?)", (name,))
-                    found[name] = Table(name, None, dict(rows), quote(name), view=kind == "view")
-        return found
+        return read(self.paths[0], _tables)
 
     def version(self) -> object:
         return file_version(self.paths)
 
-    @contextlib.contextmanager
-    def _cursor(self, sql: str, parameters: Parameters) -> Iterator[sqlite3.Cursor]:
-        with connect(self.paths[0]) as connection:
+    def _run(self, sql: str, parameters: Parameters, take: Callable[[sqlite3.Cursor], Result]) -> Result:
+        def work(connection: sqlite3.Connection) -> Result:
             try:
-                yield connection.execute(sql.replace("\\:", ":"), dict(parameters or {}))
+                return take(connection.execute(sql.replace("\\:", ":"), dict(parameters or {})))
             except (sqlite3.OperationalError, sqlite3.ProgrammingError, sqlite3.DataError) as error:
                 if "locked" in str(error):
                     raise
                 problem = next((kind for words, kind in _PROBLEMS.items() if words in str(error)), "other")
                 raise QueryError(str(error), problem=problem) from None
+
+        return read(self.paths[0], work)
+
+
+def _tables(connection: sqlite3.Connection) -> dict[str, Table]:
+    found = {}
+    listing = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name"
+    for name, kind in connection.execute(listing).fetchall():
+        # A virtual table whose extension is missing cannot even list its columns.
+        with contextlib.suppress(sqlite3.OperationalError):
+            rows = connection.execute("SELECT name, lower(type) FROM pragma_table_xinfo(?)", (name,))
+            found[name] = Table(name, None, dict(rows), quote(name), view=kind == "view")
+    return found

@@ -1,0 +1,232 @@
+"""Any SQL database as a store, given one SELECT for each kind."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from whymem._records import KINDS, Scope
+from whymem._scopes import scope_key
+from whymem.adapter import Adapter, Coverage, Gap, Record, Selection, StoreError
+from whymem_adapters._db import Database, QueryError
+from whymem_adapters._db.base import Row
+from whymem_adapters.mapping import scans
+from whymem_adapters.mapping.conditions import NEVER, Conditions, any_of
+from whymem_adapters.mapping.hits import attach_hits
+from whymem_adapters.mapping.keys import assign_prefixes, key_text, own_keys, possible_keys, sample_keys
+from whymem_adapters.mapping.narrowing import citing, narrowed
+from whymem_adapters.mapping.rows import Fields, RowReader, read_scope, scope_keys
+from whymem_adapters.mapping.source import Source, describe, explained, titled
+from whymem_adapters.mapping.spec import ENTRY_KINDS, Entry
+
+_BATCH_ROWS = 2000
+_MISTAKES = ("table", "column", "syntax", "write")
+
+
+class MappingAdapter(Adapter):
+    """Reads a mapping file's entries, or those that another adapter supplies for a schema that it knows."""
+
+    def __init__(
+        self,
+        database: Database,
+        entries: Sequence[Entry],
+        *,
+        missing: Mapping[str, str] | None = None,
+        file: Path | None = None,
+    ) -> None:
+        """`missing` says, for a kind that has no entry, why not and what would supply it."""
+        self.database, self.entries, self.missing = database, list(entries), dict(missing or {})
+        self.label = str(file) if file else database.label
+        self.paths = (*([file] if file else ()), *database.paths)
+        self._file = file
+        self._depth = 0
+        self._sources: list[Source] | None = None
+        self._failures: dict[Source, QueryError] = {}
+        self._scope_rows: dict[Source, list[Row]] = {}
+
+    @contextlib.contextmanager
+    def session(self) -> Iterator[None]:
+        # Both halves of a write are read at one moment if both are here; otherwise a second look must see news.
+        kinds = {entry.kind for entry in self.entries}
+        with self.database.session(live="memory" not in kinds or kinds.isdisjoint({"audit", "job"})):
+            if not self._depth:
+                self._scope_rows.clear()
+                if self._failures or any(source.integer is None for source in self._sources or ()):
+                    self._sources, self._failures = None, {}
+            self._depth += 1
+            try:
+                yield
+            finally:
+                self._depth -= 1
+
+    def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
+        with self.session():
+            for source in self._readable():
+                if source.kind not in ("hit", "coverage") and selection.wants(source.kind):
+                    with self._tolerating(source):
+                        yield from self._read(source, selection)
+            for source in list(self._failures):
+                if selection.wants(_kind(source)):
+                    yield Gap(self._failure(source), of=_kind(source))
+
+    def scopes(self) -> list[Scope]:
+        found = {}
+        with self.session():
+            for source in self._readable():
+                if "scope" in source.fields and source.kind != "coverage":
+                    with self._tolerating(source):
+                        found.update({scope_key(s): s for _, s in self._scopes(source) if s is not None})
+        return list(found.values())
+
+    def coverage(self) -> list[Coverage]:
+        claims: list[Coverage] = []
+        with self.session():
+            for source in self._readable():
+                with self._tolerating(source):
+                    claims += self._claims(source, len(claims))
+            readable = {source.kind for source in self._readable()}
+            for number, source in enumerate(self._failures, len(claims)):
+                kind, reason = _kind(source), self._failure(source)
+                recorded = None if kind in readable else False
+                claims.append(
+                    Coverage(id=f"coverage:{number}", of=kind, complete=False, recorded=recorded, reason=reason)
+                )
+        mapped = {entry.kind for entry in self.entries}
+        for kind, reason in self.missing.items():
+            if kind not in mapped:
+                claims.append(Coverage(id=f"coverage:{kind}", of=kind, recorded=False, reason=reason))
+        return [replace(claim, origin={"store": self.label}) for claim in claims if claim.of != "coverage"]
+
+    def version(self) -> object | None:
+        return self.database.version()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def _readable(self) -> list[Source]:
+        """The sources worth asking. One that timed out is left alone for the rest of the session."""
+        if self._sources is None:
+            sources = titled(self.entries)
+            names = {*KINDS, *(entry.name for entry in self.entries if entry.name)}
+            samples = {}
+            self._failures = {}
+            for source in sources:
+                with self._tolerating(source):
+                    describe(self.database, source, names, self.label)
+                    samples[source] = sample_keys(self.database, source)
+            if self._failures and not samples:
+                raise StoreError(self._failure(sources[0]))
+            assign_prefixes(self.database, samples)
+            self._sources = sorted(samples, key=lambda source: ENTRY_KINDS.index(source.kind))
+        return [s for s in self._sources if s not in self._failures or self._failures[s].problem != "timeout"]
+
+    @contextlib.contextmanager
+    def _tolerating(self, source: Source) -> Iterator[None]:
+        """A mistake in the user's SQL stops everything; any other failure of one entry becomes a blind spot."""
+        try:
+            yield
+        except QueryError as error:
+            if self._file and error.problem in _MISTAKES:
+                raise StoreError(explained(self.database, source, error, self.label)) from None
+            self._failures[source] = error
+
+    def _failure(self, source: Source) -> str:
+        error = self._failures[source]
+        advice = {
+            "denied": "grant SELECT on it to this role",
+            "timeout": "try again, add an index, or raise WHYMEM_STATEMENT_TIMEOUT",
+        }.get(error.problem, f"check {source.title} in {self.label}" if self._file else "check the table")
+        return f"{source.table or source.title} in {self.database.label} could not be read ({error}); {advice}"
+
+    def _claims(self, source: Source, number: int) -> list[Coverage]:
+        entry = source.entry
+        if source.kind == "coverage":
+            return [claim for claim in self._read(source, Selection()) if isinstance(claim, Coverage)]
+        claim = Coverage(id=f"coverage:{number}", of=_kind(source), complete=entry.complete is not False)
+        if hidden := self.database.row_security(source.sql):
+            reason = f"row-level security may hide rows of {', '.join(hidden)}; read with a role that has BYPASSRLS"
+            return [replace(claim, complete=False, reason=reason)]
+        return [] if source.kind == "hit" else [replace(claim, since=entry.since, reason=entry.reason)]
+
+    def _scopes(self, source: Source) -> Iterator[tuple[Row, Scope | None]]:
+        keys = scope_keys(source)
+        if source not in self._scope_rows:
+            self._scope_rows[source] = scans.distinct(self.database, source, [key.sql for key in keys.values()])
+        for row in self._scope_rows[source]:
+            try:
+                yield row, read_scope(list(keys), row)
+            except ValueError:
+                # Counted as unscoped, such rows are always read, and so reported.
+                yield row, None
+
+    def _spellings(self, source: Source) -> list[tuple[str, Scope | None]]:
+        return [(key_text(row[0]), scope) for row, scope in self._scopes(source) if row[0] is not None]
+
+    def _read(self, source: Source, selection: Selection) -> Iterator[Record | Gap]:
+        conditions = Conditions(self.database.dialect)
+        where = narrowed(source, selection, conditions, self._spellings)
+        if source.kind == "recall" and selection.citing:
+            recalls = own_keys(source, self._recalls_citing(selection))
+            where = any_of([where, conditions.equals(source.key, recalls, blobs=source.blobs)])
+        model = KINDS[source.kind]
+        for batch in self._batches(source, where, conditions, embeddings=selection.embeddings):
+            if source.kind == "recall":
+                batch += self._attach_hits([item for item in batch if not isinstance(item, Gap)])
+            yield from [item if isinstance(item, Gap) else model(**item) for item in batch]
+
+    def _batches(
+        self, source: Source, where: str, conditions: Conditions, *, embeddings: bool = False
+    ) -> Iterator[list[Fields | Gap]]:
+        if where == NEVER:
+            return
+        # CockroachDB's integer keys come from each node's clock, and prove no order.
+        ordered = not self.database.cockroach
+        reader = RowReader(source, self._sources or (), self.database.label, embeddings=embeddings, ordered=ordered)
+        rows = scans.matching(self.database, source, reader.select, where, conditions.parameters)
+        while batch := list(itertools.islice(rows, _BATCH_ROWS)):
+            yield list(reader.read(batch))
+
+    def _hit_sources(self) -> list[Source]:
+        return [source for source in self._readable() if source.kind == "hit"]
+
+    def _recalls_citing(self, selection: Selection) -> set[str]:
+        found: set[str] = set()
+        for source in self._hit_sources():
+            conditions = Conditions(self.database.dialect)
+            where = any_of(citing(source, selection.citing, conditions))
+            with self._tolerating(source):
+                rows = self.database.stream(
+                    f"SELECT {source.key.sql} FROM {source.rows} WHERE {where}", conditions.parameters
+                )
+                found.update(key_text(value) for (value,) in rows if value is not None)
+        return found
+
+    def _attach_hits(self, recalls: list[Fields]) -> list[Gap]:
+        sources, gaps = self._hit_sources(), []
+        rows: dict[str, list[Fields]] = {recall["id"]: [] for recall in recalls}
+        rows |= {recall["native_id"]: rows[recall["id"]] for recall in recalls if recall["native_id"]}
+        entries = [source.entry for source in sources]
+        for source in sources:
+            conditions = Conditions(self.database.dialect)
+            where = conditions.equals(source.key, possible_keys(rows), blobs=source.blobs)
+            with self._tolerating(source):
+                if self.database.row_security(source.sql):
+                    entries.append(replace(source.entry, complete=False, since=None))
+                for item in itertools.chain.from_iterable(self._batches(source, where, conditions)):
+                    if isinstance(item, Gap):
+                        gaps.append(item)
+                    elif item["recall"] in rows:
+                        rows[item["recall"]].append(item)
+        if sources and not any(source.kind == "hit" for source in self._failures):
+            # Part of a ranking would pass for all of it.
+            spoiled = {gap.id for gap in gaps}
+            for recall in recalls:
+                if recall["id"] not in spoiled:
+                    attach_hits(recall, rows[recall["id"]], entries)
+        return gaps
+
+
+def _kind(source: Source) -> str:
+    return "recall" if source.kind == "hit" else source.kind

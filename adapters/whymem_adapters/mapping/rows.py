@@ -1,0 +1,220 @@
+"""From rows to records. Values are converted a column at a time, which costs far less than a row at a time."""
+
+import csv
+import json
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from whymem._codec import _HIT_PARSERS, _PARSERS_BY_KIND, plain
+from whymem._records import Gap, Scope
+from whymem._scopes import parse_scope
+from whymem_adapters._db import Column
+from whymem_adapters._db.base import Row
+from whymem_adapters.mapping.conditions import Key, as_text, key, reference
+from whymem_adapters.mapping.keys import key_text, pointer_reader
+from whymem_adapters.mapping.source import POINTERS, SINGLE_POINTERS, Source
+
+Parser = Callable[[Any], Any]
+Fields = dict[str, Any]
+
+_KEYS = frozenset({"id", "native_id", "thread"})
+_TEXTS = frozenset({"text", "before", "after", "name", "error", "query", "question", "reason"})
+_TIME_TYPES = frozenset({"timestamp", "timestamptz", "date"})
+_BAD_VALUE = (ValueError, TypeError, OverflowError, RecursionError)
+_DETAILED_GAPS = 3
+
+
+def scope_keys(source: Source) -> dict[str, Key]:
+    """What to select for each of a source's scope columns."""
+    return {part: key(column) for part, column in source.fields.get("scope", {}).items()}
+
+
+def read_scope(parts: Sequence[str], values: Row) -> Scope | None:
+    """A row's scope, from the values of `scope_keys`. Raises ValueError for one that is malformed."""
+    if "" not in parts:
+        return parse_scope({p: key_text(v) for p, v in zip(parts, values, strict=True) if v is not None}) or None
+    if values[0] is None or not (text := key_text(values[0])):
+        return None
+    try:
+        return parse_scope(json.loads(text) if text.lstrip().startswith("{") else text)
+    except json.JSONDecodeError:
+        return parse_scope(text)
+
+
+class RowReader:
+    """Reads one source's rows as the fields of its records."""
+
+    def __init__(self, source: Source, sources: Sequence[Source], store: str, *, embeddings: bool, ordered: bool):
+        """`ordered` says that integer keys were handed out in the order of writing."""
+        self._source, self._sources, self._store, self._ordered = source, sources, store, ordered
+        self._parsers = _HIT_PARSERS | {"rank": float} if source.kind == "hit" else _PARSERS_BY_KIND[source.kind]
+        self._plan = [
+            (name, part, column, self._parser(name, part))
+            for name, columns in source.fields.items()
+            for part, column in columns.items()
+            if embeddings or name != "embedding"
+        ]
+        self.select = ", ".join(_selected(name, column) for name, _, column, _ in self._plan)
+        self._scopes: dict[Row, Scope | None] = {}
+        self._gaps = 0
+
+    def read(self, rows: Sequence[Row]) -> Iterator[Fields | Gap]:
+        bad: dict[int, str] = {}
+        parts: dict[str, dict[str, Sequence[Any]]] = {}
+        for (name, part, column, parser), values in zip(self._plan, zip(*rows, strict=True), strict=True):
+            is_ready = name in _TEXTS and column.type in ("text", "varchar")
+            converted = values if is_ready or not parser else _converted(parser, values, name, bad)
+            parts.setdefault(name, {})[part] = converted
+        columns = {name: self._joined(name, found, bad) for name, found in parts.items()}
+        if "id" in columns:
+            self._identify(columns)
+        if self._source.kind == "message":
+            # A turn that only calls a tool has no words, and is no loss.
+            columns["text"] = [text or "" for text in columns["text"]]
+        for name in ("recall",) if self._source.kind == "hit" else ("id", "text", "of"):
+            if None in columns.get(name, ()):
+                bad |= {n: f"its `{name}` is NULL" for n, value in enumerate(columns[name]) if value is None} | bad
+        for number, values in enumerate(zip(*columns.values(), strict=True)):
+            fields = dict(zip(columns, values, strict=False))
+            yield self._gap(fields, bad[number]) if number in bad else fields
+
+    def _parser(self, name: str, part: str) -> Parser | None:
+        if name in ("id", "scope"):
+            return None
+        if name in POINTERS:
+            pointer = pointer_reader(name, part, self._sources)
+            if name in SINGLE_POINTERS:
+                return pointer
+            return lambda value: tuple([pointer(item) for item in _items(value) if item is not None and item != ""])
+        if part:
+            return plain if name == "extra" else key_text
+        parse: Parser = self._parsers[name]
+        if name in _KEYS:
+            return key_text
+        if name == "hits":
+            pointer = pointer_reader("memory", "", self._sources)
+            return lambda value: parse([_with_pointer(item, pointer) for item in _items(value)])
+        if name in ("aliases", "embedding"):
+            return lambda value: parse(_floats(value) if name == "embedding" else _items(value))
+        if name in ("extra", "origin"):
+            return lambda value: parse(_decoded(value))
+        if name in _TEXTS:
+            return parse
+        return lambda value: parse(value.decode() if type(value) is bytes else value)
+
+    def _joined(self, name: str, parts: dict[str, Sequence[Any]], bad: dict[int, str]) -> Sequence[Any]:
+        """One value a row, from all the columns of a field."""
+        rows = zip(*parts.values(), strict=True)
+        if name == "scope":
+            return _converted(lambda values: self._scope(list(parts), values), list(rows), name, bad)
+        if name in ("extra", "origin"):
+            return [_gathered(dict(zip(parts, values, strict=True))) for values in rows]
+        if len(parts) == 1:
+            return next(iter(parts.values()))
+        present = ([value for value in values if value is not None] for values in rows)
+        return [None if not found else found[0] if name in SINGLE_POINTERS else sum(found, ()) for found in present]
+
+    def _scope(self, parts: list[str], values: Row) -> Scope | None:
+        try:
+            return self._scopes[values]
+        except KeyError:
+            if len(self._scopes) > 10_000:
+                self._scopes.clear()
+            return self._scopes.setdefault(values, read_scope(parts, values))
+
+    def _identify(self, columns: dict[str, Sequence[Any]]) -> None:
+        source, raw = self._source, columns["id"]
+        keys = [None if value is None or value == "" else key_text(value) for value in raw]
+        native = [
+            text if source.qualified or type(value) in (int, float) else None
+            for value, text in zip(raw, keys, strict=True)
+        ]
+        columns["id"] = [source.prefix + own if own else text for own, text in zip(native, keys, strict=True)]
+        columns.setdefault("native_id", native)
+        if self._ordered and source.integer:
+            columns.setdefault("seq", [value if type(value) is int else None for value in raw])
+        store, table = self._store, source.table or source.kind
+        origins = [{"store": store, "table": table, "key": text} for text in keys]
+        if "origin" in columns:
+            origins = [ours | (theirs or {}) for ours, theirs in zip(origins, columns["origin"], strict=True)]
+        columns["origin"] = origins
+
+    def _gap(self, fields: Fields, problem: str) -> Gap:
+        self._gaps += 1
+        source = self._source
+        table, name = source.table or source.title, fields.get("id") or fields.get("recall")
+        reason = f"{f'row {name}' if name else 'a row'} of {table} was skipped: {problem}"
+        if self._gaps > _DETAILED_GAPS:
+            reason = f"more rows of {table} were skipped for bad values"
+        return Gap(reason, of="recall" if source.kind == "hit" else source.kind, id=name)
+
+
+def _selected(name: str, column: Column) -> str:
+    if name in _KEYS or name == "scope" or (name in SINGLE_POINTERS and column.type not in ("json", "jsonb")):
+        return key(column).sql
+    if column.type in _TIME_TYPES:
+        # `infinity` means never, and the driver cannot load it.
+        finite = f"{reference(column)} BETWEEN '0001-01-02' AND '9999-12-30'"
+        return f"CASE WHEN {finite} THEN {reference(column)} END"
+    return as_text(column) if column.type == "bpchar" else reference(column)
+
+
+def _converted(parser: Parser, values: Sequence[Any], name: str, bad: dict[int, str]) -> list[Any]:
+    blank = None if name in _TEXTS else ""
+    try:
+        return [None if value is None or value == blank else parser(value) for value in values]
+    except _BAD_VALUE:
+        converted: list[Any] = [None] * len(values)
+    for number, value in enumerate(values):
+        try:
+            converted[number] = None if value is None or value == blank else parser(value)
+        except _BAD_VALUE as error:
+            bad.setdefault(number, f"bad `{name}`: {error}")
+    return converted
+
+
+def _gathered(parts: dict[str, Any]) -> dict[str, Any] | None:
+    whole = parts.pop("", None) or {}
+    return whole | {name: value for name, value in parts.items() if value is not None} or None
+
+
+def _decoded(value: Any) -> Any:
+    if isinstance(value, str | bytes) and value.lstrip()[:1] in ("{", b"{"):
+        try:
+            return json.loads(value)
+        except ValueError:
+            return value
+    return value
+
+
+def _items(value: Any) -> Sequence[Any]:
+    """The items of an SQL array, a JSON array, either of them as text, or one value."""
+    if isinstance(value, bytes) and value[:1] + value[-1:] == b"[]" and value.isascii():
+        value = value.decode()
+    if isinstance(value, str):
+        text = value.strip()
+        if text.startswith("[") or text == "null":
+            return json.loads(text) or ()
+        if text.startswith("{") and text.endswith("}"):
+            return [item for item in next(csv.reader([text[1:-1]], escapechar="\\"), []) if item != "NULL"]
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+def _floats(value: Any) -> Sequence[Any]:
+    if isinstance(value, bytes) and not (value.startswith(b"[") and value.isascii()):
+        if len(value) % 4:
+            raise ValueError(f"{len(value)} bytes are not a whole number of 32-bit floats")
+        return struct.unpack(f"<{len(value) // 4}f", value)
+    return _items(value)
+
+
+def _with_pointer(hit: Any, pointer: Parser) -> Any:
+    if not isinstance(hit, dict):
+        return pointer(hit)
+    # Applications log what their search returned, which seldom uses our names.
+    hit = dict(hit)
+    for ours, theirs in (("memory", ("memory_id", "id")), ("score", ("similarity",)), ("text", ("content",))):
+        if ours not in hit and (found := next((name for name in theirs if name in hit), None)):
+            hit[ours] = hit.pop(found)
+    return hit if hit.get("memory") is None else {**hit, "memory": pointer(hit["memory"])}
