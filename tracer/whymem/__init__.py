@@ -1,1 +1,31 @@
-"""A provenance debugger for AI agents' memory."""
+"""A provenance debugger for AI agents' memory. See docs/python.md."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from whymem._api import Store, open
+    from whymem._errors import RequestError, StoreError, WhymemError
+    from whymem._recorder import Recorder
+    from whymem._trace import Finding, Hop, Trace
+
+__all__ = ["Finding", "Hop", "Recorder", "RequestError", "Store", "StoreError", "Trace", "WhymemError", "open"]
+
+# Names load on first use, so that `whymem --help` and the Recorder import next to nothing.
+_MODULES = {
+    "_api": "Store open",
+    "_errors": "RequestError StoreError WhymemError",
+    "_recorder": "Recorder",
+    "_trace": "Finding Hop Trace",
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(f"whymem.{module}"), name)
+    raise AttributeError(f"module 'whymem' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,128 @@
+"""`whymem trace`."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from whymem._causes import CAUSES, is_failure
+from whymem._cli.exits import Exit
+from whymem._cli.options import json_option, store_option
+from whymem._cli.printing import exit_for, print_json
+from whymem._cli.trace_options import open_tracer, request_from, trace_options
+from whymem._codec import plain
+from whymem._progress import showing_progress
+from whymem._visible import one_line, visible
+
+if TYPE_CHECKING:
+    from whymem._batch import Line
+    from whymem._request import Request
+    from whymem._tracer import Tracer
+
+
+@click.command("trace")
+@click.argument("artifact", required=False)
+@store_option
+@trace_options
+@json_option
+@click.option("--batch", metavar="FILE", help="Trace each request in a JSON Lines file; `-` is standard input.")
+@click.option(
+    "--fail-on",
+    metavar="CLASS",
+    multiple=True,
+    type=click.Choice(list(CAUSES)),
+    help="Make a batch exit 1 on a verdict of this class. Repeat it for more.",
+)
+@click.option(
+    "--save-case",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Append this request to a batch file, as a regression case.",
+)
+@click.pass_context
+def command(
+    ctx: click.Context,
+    /,
+    artifact: str | None,
+    stores: tuple[str, ...],
+    as_json: bool,
+    batch: str | None,
+    fail_on: tuple[str, ...],
+    save_case: Path | None,
+    **options: Any,
+) -> None:
+    """Walk ARTIFACT back to its source, and name the layer that failed.
+
+    ARTIFACT is an id, the start of one, or text as the user saw it.
+
+    Exits 0 if intact, 1 on a failure, 2 on a wrong call or an unreadable store, and 3 if undetermined.
+    """
+    if (artifact is None) == (batch is None):
+        raise click.UsageError("give an ARTIFACT (an id, or the text as the user saw it) or --batch FILE, and not both")
+    if batch is not None and (save_case or options["recall"]):
+        raise click.UsageError("--save-case and --recall belong to one trace, and cannot be used with --batch")
+    if batch is None and fail_on:
+        raise click.UsageError("--fail-on goes with --batch; one trace already exits 1 on any failure")
+    request = request_from(artifact or "", options)
+    with showing_progress(), open_tracer(stores, options) as tracer:
+        if batch is not None:
+            ctx.exit(_batch(tracer, batch, request, fail_on, as_json=as_json))
+        trace = tracer.trace(request)
+        if save_case is not None:
+            from whymem._regression import save_case as append_case
+
+            click.echo(visible(append_case(save_case, trace, stores=tracer.reader.paths)), err=True)
+    if as_json:
+        print_json(trace.to_dict(), indent=2)
+    else:
+        from whymem._views.console import make_console
+        from whymem._views.trace import print_trace
+
+        print_trace(make_console(), trace)
+    ctx.exit(exit_for(trace.verdict.class_))
+
+
+def _batch(tracer: "Tracer", path: str, defaults: "Request", fail_on: tuple[str, ...], *, as_json: bool) -> Exit:
+    from whymem._batch import read_batch, run_batch
+
+    lines = read_batch(path, defaults)
+    classes: list[str] = []
+    bad = 0
+    hidden = not sys.stderr.isatty()
+    with (
+        contextlib.closing(run_batch(tracer, lines)) as traced,
+        click.progressbar(traced, len(lines), "tracing", hidden=hidden, file=sys.stderr, show_pos=True) as results,
+    ):
+        for line in results:
+            if not hidden and sys.stdout.isatty():
+                click.echo("\r\033[K", nl=False, err=True)
+            (_print_json_line if as_json else _print_text_line)(line)
+            classes += [line.trace.verdict.class_] if line.trace else []
+            bad += line.error is not None
+    undecided = classes.count("undetermined")
+    if not as_json or bad or (fail_on and undecided):
+        failures = sum(map(is_failure, classes))
+        click.echo(
+            f"{len(classes)} traced: {failures} failed, {classes.count('intact')} intact, {undecided} undetermined; {bad} bad lines",
+            err=True,
+        )
+    if fail_on and undecided and "undetermined" not in fail_on:
+        click.echo(
+            "note: an undetermined case proves no repair; a retrieval miss needs a fresh recall or --replay to be judged again",
+            err=True,
+        )
+    return Exit.CANNOT_RUN if bad else Exit.FAILURE_FOUND if set(classes) & set(fail_on) else Exit.OK
+
+
+def _print_json_line(line: "Line") -> None:
+    echoed = {} if line.id is None else {"id": plain(line.id)}
+    print_json(echoed | (line.trace.to_dict() if line.trace else {"error": line.error}))
+
+
+def _print_text_line(line: "Line") -> None:
+    name = line.id if line.id is not None else f"line {line.number}"
+    verdict = line.trace.verdict if line.trace else None
+    text = f"{verdict.class_} ({verdict.cause}): {verdict.summary}" if verdict else f"error: {line.error}"
+    click.echo(visible(one_line(f"{name}: {text}", 1000)))

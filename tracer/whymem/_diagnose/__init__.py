@@ -1,0 +1,1 @@
+"""One small rule for each cause, in a module for each class. `order` says which comes first."""

@@ -1,0 +1,329 @@
+"""wrong_source: the agent was given something that it should not have been, or that was never true."""
+
+import re
+from datetime import datetime, timedelta
+
+from whymem._diagnose.finding import finding, said, words
+from whymem._evidence.history import State
+from whymem._evidence.identity import Relation, compatible
+from whymem._match.claims import STATED, Claim
+from whymem._match.contrary import disagreement, rivalry, says_the_same
+from whymem._match.detect import detect_language
+from whymem._match.distortion import Departure, Passage, departure
+from whymem._match.speech import agrees
+from whymem._match.tokens import Token
+from whymem._records import Answer, Memory, Message, Record
+from whymem._scopes import format_scope
+from whymem._times import human_span, human_time, surely_before
+from whymem._trace import Finding
+from whymem._walk.backward import Chain
+from whymem._walk.behind import Backer
+from whymem._walk.case import STAMP_SLACK, Case
+from whymem._walk.origins import Link, Origins, find_origins
+
+_ABOUT_THE_AGENT = re.compile(r"(?i)\b(assistant|agent|was (told|advised|given|recommended|shown))\b")
+_BEARS_OUT = 0.5
+# A source can be a little older than the memory that was made from it.
+SOURCE_AGE = timedelta(days=1)
+_DIFFERENCES = {
+    "value": "has {ours} where {source} has {theirs}",
+    "date": "has {ours} where {source} means {theirs}",
+    "name": "names {ours} where {source} names {theirs}",
+    "speaker": "gives to the wrong person what {source} says of {theirs}",
+    "maybe": "states as a fact what {source} only weighs, with {theirs}",
+    "denial": "says the opposite of {source}",
+}
+
+
+def foreign_scope(case: Case, backer: Backer) -> Finding | None:
+    memory, identity = backer.memory, case.evidence.identity
+    if case.evidence.relation(memory) is not Relation.STRANGER:
+        return None
+    asker = format_scope(identity.asker)
+    return finding(
+        case, "foreign_scope", memory, backer.served.recall if backer.served else None,
+        summary=f"The answer came from {said(memory)}, which belongs to {format_scope(memory.scope)}, and {asker} was asking.",
+        fix=f"Filter every search by the asker ({asker}); this one searched {format_scope(identity.search)}. "
+        f"Leave {memory.id} as it is, and treat this as a possible leak of its owner's data.",
+    )  # fmt: skip
+
+
+def retired_but_served(case: Case, backer: Backer, *, in_doubt: bool = False) -> Finding | None:
+    """`in_doubt`: accept a retirement of unknown time, because the memory's replacement was already there."""
+    memory, standing = backer.memory, case.standing(backer.memory)
+    if standing.state not in (State.RETIRED, State.REPLACED) or (standing.doubt and not in_doubt):
+        return None
+    successor = case.history.successor(memory)
+    by = f" in favour of {said(successor)}" if successor else ""
+    how = "was still returned" if backer.served else "is the only memory that says what the answer does"
+    return finding(
+        case, "retired_but_served", memory, successor, standing.row,
+        summary=f"{said(memory)} was {standing.state.value} on {human_time(standing.since)}{by}, and {how}.",
+        fix=f"Exclude retired memories from the search, and drop {memory.id} from any index or cache that still "
+        "holds it. Keep the row: it is the history.",
+    )  # fmt: skip
+
+
+def retired_parent(case: Case, origins: Origins, chain: Chain) -> Finding | None:
+    """A retired memory still feeds a live rule."""
+    child = origins.memory
+    if case.standing(chain.head).state is not State.LIVE:
+        return None
+    for link in origins.current:
+        parent = link.parent
+        if not isinstance(parent, Memory) or link.basis != "recorded":
+            continue
+        standing = case.standing(case.history.as_of(parent, case.moment))
+        if standing.state is not State.RETIRED or _absorbed(case, parent, child, standing.since, chain):
+            continue
+        successor = case.history.successor(parent)
+        contrary = successor and disagreement(case.text(parent), case.text(successor), case.matcher, changed=True)
+        if not (contrary or any((step.memory.layer or "").lower() == "rule" for step in chain.steps)):
+            case.note(f"{parent.id}, a source of {child.id}, was retired on {human_time(standing.since)}")
+            continue
+        return finding(
+            case, "retired_but_served", parent, chain.head, standing.row, successor,
+            summary=f"{said(parent)} was retired on {human_time(standing.since)}, and still feeds {said(chain.head)}, which is live.",
+            fix=f"Review {chain.head.id} now that its source is gone, and have retiring a memory flag whatever was built on it.",
+            proven=not contrary,
+        )  # fmt: skip
+    return None
+
+
+def _absorbed(case: Case, parent: Memory, child: Memory, retired: datetime | None, chain: Chain) -> bool:
+    """Whether the parent was retired because something that says the same took its place."""
+    rows = case.history.rows(parent.id)
+    if parent.superseded_by in chain.ids or (rows and rows[-1].action == "merge"):
+        return True
+    if retired and child.at and abs(retired - child.at) <= STAMP_SLACK:
+        return True
+    successor = case.history.successor(parent)
+    return successor is not None and says_the_same(case.text(parent), case.text(successor), case.matcher)
+
+
+def distorted(case: Case, origins: Origins) -> Finding | None:
+    memory, links = origins.memory, origins.current[:50]
+    if not links or (origins.version.row and origins.version.row.action != "add" and _weak(links[0])):
+        return None
+    found = departure(
+        case.text(memory),
+        [_passage(case, link) for link in links],
+        case.matcher,
+        lambda token: _said_elsewhere(case, origins, token),
+    )
+    if found is None or (links[0].basis == "inferred" and _in_doubt(case, origins, found)):
+        return None
+    return misstated(case, memory, links[found.source].parent, found)
+
+
+def departs_from(case: Case, memory: Memory, message: Message, wrong: Claim, right: Claim) -> Finding | None:
+    """The memory has the wrong answer's detail in the place where its own source has the right one."""
+    text, source = case.text(memory), case.text(message)
+    asked = [*right.text.tokens, *(case.question.tokens if case.question else ())]
+    details = [[token for token, _ in claim.detail] for claim in (wrong, right)]
+    how = rivalry(text, details[0], source, details[1], asked, case.matcher)
+    origins = find_origins(case, memory)
+    added = [token for token in text.tokens if how and token.surface in how.first]
+    if how is None or any(source.whole.has(token) or _said_elsewhere(case, origins, token) for token in added):
+        return None
+    return misstated(
+        case, memory, message, Departure("value" if how.first and how.second else "denial", 0, how.first, how.second)
+    )
+
+
+def misstated(case: Case, memory: Memory, source: Record, how: Departure) -> Finding:
+    difference = _DIFFERENCES[how.what].format(
+        ours=words(how.ours), theirs=words(how.theirs), source=f"its source {said(source)}"
+    )
+    return finding(
+        case, "distorted", memory, source,
+        summary=f"{said(memory)} {difference}.",
+        fix=f"Correct {memory.id} to what {source.id} says, review whatever was built on it, and add {source.id} "
+        "to the tests of the step that wrote it.",
+    )  # fmt: skip
+
+
+def _weak(link: Link) -> bool:
+    return link.basis == "inferred" and link.share < _BEARS_OUT
+
+
+def _in_doubt(case: Case, origins: Origins, found: Departure) -> bool:
+    """With a guessed source, a second guess that bears the memory out leaves no accusation."""
+    text = case.text(origins.memory)
+    return found.what in ("speaker", "maybe", "denial") and any(
+        link.share >= max(_BEARS_OUT, origins.links[0].share - 0.1)
+        and not _agents_own(link)
+        and not departure(text, [_passage(case, link)], case.matcher, lambda _: False)
+        for link in origins.runners_up
+    )
+
+
+def _passage(case: Case, link: Link) -> Passage:
+    parent = link.parent
+    if not isinstance(parent, Message):
+        return Passage(case.text(parent), parent.at, spoken=False)
+    earlier, _ = case.evidence.neighbours(parent, 2)
+    # What the agent suggested and the speaker then corrected supports nothing.
+    corrected = case.text(parent).negations or case.text(parent).cues("changes")
+    around = tuple(case.text(turn) for turn in earlier if not (corrected and turn.role == "assistant"))
+    return Passage(
+        case.text(parent), parent.at, parent.author, parent.role != "document", case.turn_before(parent), around
+    )
+
+
+def _said_elsewhere(case: Case, origins: Origins, token: Token) -> bool:
+    """Whether another message gave the memory this value, so that it was put together and not distorted."""
+    memory, messages = origins.memory, case.evidence.messages
+    first = origins.current[0]
+    topic = [each for each in case.matcher.content(case.text(memory)) if not each.is_value and each is not token]
+    latest = (origins.version.since or case.moment) + STAMP_SLACK
+    for place in case.matcher.messages.shortlist([(token, 3.0), *((each, 0.1) for each in topic)], 8):
+        message = messages[place]
+        text = case.text(message)
+        if (
+            not text.stated.has(token)
+            or surely_before(latest, message.at)
+            or not compatible(message.scope, memory.scope)
+        ):
+            continue
+        same_thread = message.thread is not None and message.thread == getattr(first.parent, "thread", None)
+        related = sum(text.whole.has(each) for each in topic)
+        if message.role != "assistant" and (
+            same_thread or (first.basis == "inferred" and (related or not token.is_value))
+        ):
+            return True
+    return False
+
+
+def ungrounded(case: Case, origins: Origins) -> Finding | None:
+    memory, links = origins.memory, origins.current
+    own = [link for link in links if _agents_own(link)]
+    if not own or origins.broken or _ABOUT_THE_AGENT.search(memory.text):
+        return None
+    if any(_vouches(case, memory, link.parent) for link in (*links, *origins.runners_up) if not _agents_own(link)):
+        return None
+    for link in own:
+        if isinstance(link.parent, Message):
+            earlier, later = case.evidence.neighbours(link.parent, 3)
+            if any(turn.role != "assistant" and _vouches(case, memory, turn) for turn in earlier):
+                return None
+            if later and later[0].role == "user" and _accepts(case, memory, later[0]):
+                return None
+    recorded = links[0].basis == "recorded"
+    if not recorded and not memory.likely_sources and not messages_complete(case, memory):
+        return None
+    source = own[0].parent
+    return finding(
+        case, "ungrounded", memory, source,
+        summary=f"{said(memory)} rests only on the agent's own words in {said(source)}, which nobody confirmed.",
+        fix=f"Confirm {memory.id} with the user or mark it unverified, and stop extracting facts from assistant turns.",
+        proven=recorded and len(own) == len(links),
+        by_absence=not recorded,
+    )  # fmt: skip
+
+
+def _agents_own(link: Link) -> bool:
+    return isinstance(link.parent, Answer) or getattr(link.parent, "role", None) == "assistant"
+
+
+def _vouches(case: Case, memory: Memory, source: Message | Memory | Answer) -> bool:
+    text, claim = case.text(source), case.text(memory)
+    if isinstance(source, Memory) or agrees(text):
+        return True
+    if any(token.is_value and not text.stated.has(token) for token in claim.tokens):
+        return False
+    return Claim.of(case.matcher, claim).match(text, on_topic=True).score >= STATED
+
+
+def _accepts(case: Case, memory: Memory, reply: Message) -> bool:
+    return not surely_before((memory.at or case.moment) + STAMP_SLACK, reply.at) and _vouches(case, memory, reply)
+
+
+def messages_complete(case: Case, memory: Memory) -> bool:
+    return case.evidence.complete("message", memory.at and memory.at - SOURCE_AGE, memory.scope)
+
+
+def unsourced(case: Case, origins: Origins, *, known_wrong: bool = False) -> Finding | None:
+    """`known_wrong`: the user has given the right fact, so a doubt about paraphrase weighs less."""
+    memory = origins.memory
+    if origins.broken or not messages_complete(case, memory) or _another_language(case, origins):
+        return None
+    text = case.text(memory)
+    invented = any(
+        token.is_key and token.term not in case.matcher.owners and not case.matcher.messages.knows(token)
+        for token in text.tokens
+    )
+    if origins.current:
+        if any(
+            link.share or isinstance(link.parent, Memory) or agrees(case.text(link.parent)) for link in origins.current
+        ):
+            return None
+        if not (invented or known_wrong) or any(_has_context(case, memory, link) for link in origins.current):
+            return None
+    elif (origins.unexplained and not (invented or known_wrong)) or origins.version is not case.history.versions(
+        memory
+    )[0]:
+        return None
+    return finding(
+        case, "unsourced", memory, *(link.parent for link in origins.current[:1]),
+        summary=f"{said(memory)} has no source: the messages are all on record, and none speaks of the matter.",
+        fix=f"Ask the user whether {memory.id} is true before changing it, and find what wrote it on "
+        f"{human_time(memory.at)}. Make every write name its source.",
+        by_absence=True,
+    )  # fmt: skip
+
+
+def _has_context(case: Case, memory: Memory, link: Link) -> bool:
+    before = case.turn_before(link.parent) if isinstance(link.parent, Message) else None
+    return before is not None and case.matcher.share(case.text(memory), before) > 0
+
+
+def _another_language(case: Case, origins: Origins) -> bool:
+    """Extractors often write English whatever was spoken, and then no word is shared."""
+    nearby = [link.parent.text for link in origins.current] or [
+        message.text for message in case.evidence.messages_until((origins.memory.at or case.moment) + STAMP_SLACK, 3)
+    ]
+    spoken = detect_language(nearby)
+    return spoken is not None and spoken != (detect_language([origins.memory.text]) or case.matcher.lexicon.code)
+
+
+def expired(case: Case, memory: Memory) -> Finding | None:
+    if case.standing(memory).state is not State.EXPIRED:
+        return None
+    return finding(
+        case, "stale", memory,
+        summary=f"{said(memory)} expired on {human_time(memory.expires_at)}, and is still in use.",
+        fix=f"Filter expired memories out of the search, and refresh the fact in {memory.id} from its source.",
+        proven=case.answer is None,
+    )  # fmt: skip
+
+
+def old_when_written(case: Case, origins: Origins) -> Finding | None:
+    memory = origins.memory
+    sources = [link.parent for link in origins.current if isinstance(link.parent, Message)]
+    dated = memory.valid_at or max((source.at for source in sources if source.at), default=None)
+    written = origins.version.since
+    if not dated or not written or written - dated <= timedelta(days=case.evidence.source.limits.old_after_days):
+        return None
+    return finding(
+        case, "stale", memory, *sources[:1],
+        summary=f"{said(memory)} dates from {human_time(dated)}, so it was {human_span(written - dated)} old when it "
+        "was written, and nothing newer reached the store.",
+        fix=f"Supersede {memory.id} with the current fact, and show the agent how old each memory's fact is.",
+    )  # fmt: skip
+
+
+def bad_source(case: Case, chain: Chain, wrong: Claim | None) -> Finding | None:
+    roots = [link for link in chain.roots if not _agents_own(link)] or chain.roots
+    if not roots:
+        return None
+    source = max(
+        roots[:50], key=lambda link: wrong.match(case.text(link.parent), on_topic=True).score if wrong else 0
+    ).parent
+    return finding(
+        case, "bad_source", source, chain.head,
+        summary=f"{said(chain.head)} faithfully repeats {said(source)}, which was wrong or has since changed. "
+        "The right fact never reached the store.",
+        fix=f"Correct the fact where {source.id} came from, then supersede {chain.head.id} with the right one.",
+        by_absence=True,
+    )  # fmt: skip

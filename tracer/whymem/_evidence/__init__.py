@@ -1,0 +1,1 @@
+"""The slice of a store that one trace reasons over."""

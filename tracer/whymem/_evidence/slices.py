@@ -1,0 +1,65 @@
+"""The slices read so far in one view of the stores, so that a batch reads each once."""
+
+from collections.abc import Iterable
+
+from whymem._contract import Selection
+from whymem._evidence.evidence import Evidence
+from whymem._evidence.source import Source
+from whymem._records import Record, Scope
+from whymem._request import Request
+from whymem._scopes import scope_key
+from whymem._trace import Trace
+
+_MOST_RECORDS_KEPT = 200_000
+
+
+class Slices:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._kept: dict[object, Evidence] = {}
+        self._last: Evidence | None = None
+
+    def begin(self, request: Request) -> None:
+        """Get ready for the next trace."""
+        if self.source.cut:
+            self.forget()
+        self.source.begin(request)
+
+    def forget(self) -> None:
+        self._kept.clear()
+        self.source = Source(self.source.reader, self.source.limits, self.source.request)
+
+    def evidence(self, asker: Scope, search: Scope, *, with_strangers: bool = False) -> Evidence:
+        key = (scope_key(asker), scope_key(search), with_strangers)
+        if key not in self._kept:
+            while (
+                sum(len(each.pool.by_id) for each in self._kept.values()) > _MOST_RECORDS_KEPT or len(self._kept) > 64
+            ):
+                del self._kept[next(iter(self._kept))]
+            self._kept[key] = Evidence(self.source, self.source.identity(asker, search), with_strangers=with_strangers)
+        self._last = self._kept[key]
+        return self._last
+
+    def known(self, key: str) -> list[Record]:
+        """The record with this very id, if it has been read."""
+        return [each.pool.by_id[key] for each in self._kept.values() if key in each.pool.by_id][:1]
+
+    def records(self, ids: Iterable[str]) -> dict[str, Record]:
+        """These records by the id or native id asked for, read only if they are not at hand."""
+        found = {key: record for key in ids for record in self.known(key) or [None]}
+        if missing := frozenset(key for key, record in found.items() if record is None):
+            for record in self.source.read(Selection(ids=missing)):
+                if record.id in missing or (record.native_id in missing and record.kind == "recall"):
+                    found[record.id if record.id in missing else record.native_id or ""] = record
+        return {key: record for key, record in found.items() if record is not None}
+
+    def changed_under(self, trace: Trace) -> bool:
+        """Read the rows behind a trace's findings again. If they differ, everything read is forgotten."""
+        ids = {key for each in trace.findings for key in each.records} | {
+            hop.to for hop in trace.hops if hop.basis == "broken"
+        }
+        ids |= {key for each in ids for key in getattr(trace.records.get(each), "outputs", None) or ()}
+        if self._last is None or not self._last.pool.has_changed(ids):
+            return False
+        self.forget()
+        return True

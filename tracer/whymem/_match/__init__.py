@@ -1,0 +1,1 @@
+"""The matcher: every "does this text say that?" question is answered here, locally and the same every time."""

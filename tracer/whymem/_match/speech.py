@@ -1,0 +1,54 @@
+"""What a turn does, apart from what it is about: assert, decline, agree or merely chat."""
+
+from collections.abc import Sequence
+
+from whymem._match.matcher import Matcher
+from whymem._match.text import Text
+from whymem._match.tokens import Token
+
+
+def asserted(answer: Text, question: Text | None = None) -> list[Token]:
+    """The tokens that an answer asserts. "I don't know" asserts nothing, and neither does a question."""
+    declining = answer.clauses_with("abstentions")
+    tokens = answer.stated.tokens
+    if not declining:
+        return tokens
+    # Beside an admission, only a new value or name is a claim. The rest is advice or apology.
+    kept = [token for token in tokens if token.clause not in declining]
+    claims = {token.clause for token in kept if token.is_key and not (question and question.whole.has(token))}
+    return [token for token in kept if token.clause in claims]
+
+
+def declines(answer: Text, question: Text | None = None) -> bool:
+    """Whether an answer asserts nothing."""
+    if answer.cues("abstentions") or any(clause.asks for clause in answer.clauses):
+        return not any(token.term not in answer.lexicon.pleasantries for token in asserted(answer, question))
+    return not answer.source.strip()
+
+
+def agrees(reply: Text) -> bool:
+    """Whether a reply begins by accepting what was just said."""
+    opening = [start for start, _ in reply.cues("assents") if reply.clause_at(start) <= 1]
+    return bool(opening) and not any(clause <= reply.clause_at(opening[0]) for clause in reply.negations)
+
+
+def holds_facts(text: Text, matcher: Matcher) -> bool:
+    """Whether a message says something that a memory could keep."""
+    idle = matcher.lexicon.pleasantries | matcher.owners
+    content = [token for token in text.stated.content if token.term not in idle]
+    return len(content) >= (2 if any(token.is_key for token in content) else 3)
+
+
+def tells_apart(text: Text, names: Sequence[Token] = ()) -> bool:
+    """Whether a message says that two things of one of these names are different."""
+    if not names:
+        return bool(text.cues("distinctions"))
+    named = [token for token in text.tokens if any(token.term == name.term for name in names)]
+    if not named or text.cues("namesakes"):
+        return bool(named)
+    # "Another" and "not the" are everyday words, and tell namesakes apart only right before the name.
+    for _, end in text.cues("distinctions"):
+        following = [token for token in text.tokens if token.start >= end and token.clause == text.clause_at(end - 1)]
+        if any(token in named for token in following[:2]):
+            return True
+    return any(denial[0] in named for denial in text.denials) and len({token.clause for token in named}) > 1
