@@ -221,3 +221,13 @@ def test_rows_that_a_policy_hides_are_not_taken_for_deleted(postgres):
     assert not reading.of("memory")
     assert not reading.coverage.complete("memory")
     assert not reading.coverage.complete("audit", {"user": "carol"})
+
+
+def test_in_a_folder_of_several_applications_each_store_joins_its_own_threads():
+    halves = [adapter.paths for adapter in Reader.open([FIXTURES]).adapters if len(adapter.paths) == 2]
+    assert sorted([path.parent.name for path in paths] for paths in halves) == [["layouts"] * 2, ["sqlite"] * 2]
+
+
+def test_another_applications_store_is_not_said_to_have_deleted_every_row():
+    reading = Reading(FIXTURES / "sqlite/checkpoints.db", FIXTURES / "layouts/store.db")
+    assert [memory.text for memory in reading.of("memory")] == ["Bo keeps bees"]

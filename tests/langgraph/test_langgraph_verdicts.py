@@ -38,3 +38,10 @@ def test_checkpoints_alone_show_the_conflict():
 def test_the_store_alone_accuses_no_memory_of_lacking_a_source():
     case = {"artifact": "Dave plays the cello", "class": "undetermined", "cause": "blind_spot"}
     check_case(case, FIXTURES / "sqlite" / "store.db")
+
+
+def test_a_row_that_the_application_removed_is_lost(postgres):
+    load_dump(postgres, FIXTURES / "postgres.sql.gz")
+    postgres.execute("DELETE FROM store WHERE prefix = 'memories.dave'")
+    request = {"artifact": "I don't know what you play.", "expected": "Dave plays the cello", "scope": "dave"}
+    check_case({**request, "class": "missing_settlement", "cause": "lost"}, postgres.url)

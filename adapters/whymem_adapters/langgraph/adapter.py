@@ -35,9 +35,13 @@ class LangGraphAdapter(Adapter):
     def absorb(self, other: Adapter, /) -> bool:
         if not isinstance(other, LangGraphAdapter) or (self._store and other._store) or (self._saver and other._saver):
             return False
-        self._store, self._saver = self._store or other._store, self._saver or other._saver
+        whole = LangGraphAdapter(self._store or other._store, self._saver or other._saver)
+        # A folder may hold several applications, and another's store would seem to have lost every row.
+        belongs = whole._current().halves_agree
+        if not (len({path.parent for path in whole.paths}) < 2 if belongs is None else belongs):
+            return False
+        self._store, self._saver, self._ledger = whole._store, whole._saver, whole._ledger
         self._skipped += other._skipped
-        self._ledger = None
         self._name_parts()
         return True
 

@@ -36,6 +36,8 @@ class Ledger:
         self._unreadable: set[str | None] = set()
         self._held: set[Place] = set()
         self._look_up(conversations)
+        self.halves_agree = any(key in self._places for _, key in self._held) if self._places else None
+        """Whether the store has any key that a thread names; None if no thread names one."""
         visits = [self._visit(conversation) for conversation in conversations]
         self.namespaces = Namespaces(self.sizes, visits)
         self._indexed_kinds = {self.namespaces.kind(prefix) for prefix in self._indexed}
@@ -149,9 +151,10 @@ class Ledger:
                 if isinstance(use, Search):
                     for item in use.found or ():
                         history(item.prefix, item.key, None).events.append(Event(conversation, use, item))
-                # A copied thread repeats the calls of the original.
-                elif isinstance(use, Write) and (once := (conversation.thread.turns[use.position].id, use.key)):
-                    if once[0] is None or once not in seen:
+                elif isinstance(use, Write):
+                    # A copied thread repeats the calls of the original.
+                    once = (conversation.thread.turns[use.position].id or conversation.ids[use.position], use.key)
+                    if once not in seen:
                         prefix = self._namespace_written(use.key, conversation.scope)
                         history(prefix, use.key, conversation.scope).events.append(Event(conversation, use))
                     seen.add(once)
