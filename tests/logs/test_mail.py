@@ -46,7 +46,7 @@ def test_threads_follow_headers_and_not_subjects(read):
         mail("e", headers="References: <e@example.com>\n"),
     )
     threads = {message.id[0]: message.thread for message in log.records}
-    assert threads["b"] == threads["c"] == "thread:gone@example.com"
+    assert threads["b"] == threads["c"] == "gone@example.com"
     assert len(set(threads.values())) == 3
 
 

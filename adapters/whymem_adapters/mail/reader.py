@@ -135,7 +135,7 @@ def _messages(root: str, thread: list[_Mail]) -> Iterator[Message]:
     shared = {"user": owners.pop()} if len(owners) == 1 else None
     held = [_letters(mail.message.text) for mail in thread]
     for mail in thread:
-        message = replace(mail.message, thread=f"thread:{root}", scope=mail.message.scope or shared)
+        message = replace(mail.message, thread=root, scope=mail.message.scope or shared)
         for passage in mail.quotes:
             letters = _letters(passage.text)
             if letters and not any(letters in text for text in held):
