@@ -47,7 +47,7 @@ def test_the_current_version_is_read_whole(contents):
 
 def test_a_mental_model_leads_through_observation_and_fact_to_the_conversation(contents):
     model = contents.one("memory", native_id="hobbies")
-    observation, fact = map(contents.records.get, model.sources)
+    fact, observation = map(contents.records.get, model.sources)
     assert (observation.layer, observation.reinforced, fact.layer) == ("observation", 2, "fact")
     assert fact.id in observation.sources
     assert contents.records[fact.sources[0]].text == "user: I keep bees on my allotment.\nassistant: Lovely."

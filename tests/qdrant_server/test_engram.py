@@ -82,6 +82,14 @@ def test_marks_later_than_the_pointer_are_not_taken_for_an_empty_run(engram, fil
     assert outputs(engram.url, files)["2026-03-18"] is None
 
 
+def test_flags_of_the_older_kind_go_with_the_pointer(engram, files):
+    for point in engram.collections["engram_user"]:
+        if point["payload"].pop("reflected_at", None) and "valid_until" not in point["payload"]:
+            point["payload"]["metadata"] = {"reflected": True}
+    job = Contents(engram.url, files).one("job", name="reflect")
+    assert (job.inputs, job.outputs) == ((key(9), key(10), key(11)), ())
+
+
 def test_points_become_memories(engram):
     engram.collections["engram_user"][0]["payload"] |= {"superseded_by": key(2), "valid_until": 0, "archived_at": 0}
     records = Contents(engram.url).records

@@ -1,10 +1,11 @@
 import contextlib
 import json
+import tempfile
 
 import pytest
 
 from support.contract import check_contract
-from support.redis_server import FORWARD, PASSWORD, relay
+from support.redis_server import FORWARD, PASSWORD, relay, running_redis
 from support.server_stores import Contents, cases, check_case
 from whymem._reader import Reader
 from whymem.adapter import Selection, StoreError
@@ -133,6 +134,13 @@ def test_more_keys_than_one_page_are_all_read(redis):
             pipeline.hset(f"memory_idx:n{number}", "text", "x")
         pipeline.execute()
     assert len(Contents(redis.url, selection=Selection()).of("memory")) == 4506
+
+
+def test_a_socket_and_a_database_number_can_be_named(redis_program):
+    with tempfile.TemporaryDirectory() as folder, running_redis(redis_program, "--unixsocket", f"{folder}/s") as server:
+        server.client.hset("memory_idx:one", "text", "In database two.")
+        server.client.move("memory_idx:one", 2)
+        assert Contents(f"unix://:{PASSWORD}@{folder}/s?db=2").one("memory").text == "In database two."
 
 
 def test_a_redis_with_other_data_is_no_store(redis):

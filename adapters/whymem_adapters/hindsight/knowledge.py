@@ -156,7 +156,7 @@ def _mental_models(schema: Schema) -> Iterator[Entry]:
     key, based_on = schema.mental_model("m.bank_id", "m.id"), f"{column('reflect_response', 'jsonb')} -> 'based_on'"
     cited = f"""SELECT array_agg(CASE WHEN g.key IN ('mental-models', 'mental_models')
             THEN {schema.mental_model("m.bank_id", "(s.item ->> 'id')")} ELSE s.item ->> 'id' END
-            ORDER BY g.key, s.place)
+            ORDER BY g.key DESC, s.place)
         FROM jsonb_each(CASE WHEN jsonb_typeof({based_on}) = 'object' THEN {based_on} END) g,
             {items("g.value")} s(item, place)
         WHERE g.key <> 'directives'"""

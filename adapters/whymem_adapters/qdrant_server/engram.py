@@ -15,7 +15,8 @@ from whymem_adapters.qdrant_server.engram_runs import reflection_runs
 
 _NO_SERVER = "Engram's memories are in Qdrant; add the server's URL as a further --store"
 _EXPIRY = "Engram deletes expired memories and keeps no record of them"
-_LOG = "Engram's trajectory log drops lines under load, and holds only searches and the writes that it turned away"
+_LOG = "Engram's trajectory log drops lines under load"
+_NO_THREADS = "Engram keeps no conversations; add the chat transcripts as a further --store"
 
 
 class EngramAdapter(Adapter):
@@ -75,10 +76,9 @@ class EngramAdapter(Adapter):
         )
         reason = "a reflection run is known only from the marks on the memories that are left"
         yield Coverage(id="coverage:job", of="job", complete=False, reason=reason)
+        yield Coverage(id="coverage:message", of="message", recorded=state.has_log, complete=False, reason=_NO_THREADS)
         if state.has_log:
-            yield from (
-                Coverage(id=f"coverage:{of}", of=of, complete=False, reason=_LOG) for of in ("recall", "message")
-            )
+            yield Coverage(id="coverage:recall", of="recall", complete=False, reason=_LOG)
 
     def close(self) -> None:
         if self._server:

@@ -35,6 +35,8 @@ def reflection_runs(
     for at, inputs in marked.items():
         start, end = (bisect_left(written, (moment, "")) for moment in (at - _RUN_LENGTH, at + _RUN_LENGTH))
         outputs = tuple(key for _, key in written[start:end])
+        if not inputs and not outputs:
+            inputs = _marked_without_a_time(memories, state, between=(now - _INSIGHT_LIFE, at))
         doubt = None if outputs else unseen or _doubt(at, state, now)
         extra: dict[str, object] = {"outputs_unknown": doubt} if doubt else {}
         if state.last_run and at == pointed:
@@ -49,9 +51,18 @@ def reflection_runs(
             status="settled",
             at=at,
             settled_at=at,
-            origin={"table": "reflected_at" if inputs else "reflection_last_run", "key": format_time(at)},
+            origin={"table": "reflected_at" if marked[at] else "reflection_last_run", "key": format_time(at)},
             extra=extra or None,
         )
+
+
+def _marked_without_a_time(
+    memories: Sequence[Memory], state: LocalState, *, between: tuple[datetime, datetime]
+) -> list[str]:
+    """Older releases set only a flag. Their insights cite the whole batch, so a recent uncited one gave none."""
+    cited = {source for item in (*memories, *state.drafts) for source in item.sources or ()}
+    flagged = (memory for memory in memories if (memory.extra or {}).get("reflected") and memory.id not in cited)
+    return [memory.id for memory in flagged if memory.at and between[0] < memory.at <= between[1]]
 
 
 def _doubt(at: datetime, state: LocalState, now: datetime) -> str | None:
