@@ -41,3 +41,9 @@ def on_postgres(tmp_path, postgres):
 @pytest.fixture(params=["sqlite", "postgres"])
 def store(request):
     return request.getfixturevalue(f"on_{request.param}")
+
+
+@pytest.fixture
+def sql_fixture(pytestconfig):
+    """The text of a file in fixtures/sql."""
+    return lambda name: (pytestconfig.rootpath / "fixtures" / "sql" / name).read_text()
