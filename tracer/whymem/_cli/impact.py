@@ -1,0 +1,43 @@
+"""`whymem impact`."""
+
+from typing import Any
+
+import click
+
+from whymem._cli.exits import Exit
+from whymem._cli.options import json_option, scope_option, store_option
+from whymem._cli.printing import print_json
+from whymem._cli.trace_options import limit_options, open_tracer
+from whymem._progress import showing_progress
+from whymem._records import Scope
+
+
+@click.command("impact")
+@click.argument("artifact")
+@store_option
+@scope_option
+@limit_options
+@json_option
+@click.pass_context
+def command(
+    ctx: click.Context, /, artifact: str, stores: tuple[str, ...], scope: Scope | None, as_json: bool, **options: Any
+) -> None:
+    """List the memories, rules, recalls, answers and scopes that ARTIFACT went on to touch.
+
+    ARTIFACT is an id, the start of one, or text. --scope only helps to find it: the walk crosses scopes.
+
+    Exits 0, or 2 on a wrong call or an unreadable store, or 3 if ARTIFACT names no one record.
+    """
+    from whymem._impact import find_impact
+    from whymem._request import make_request
+
+    with showing_progress(), open_tracer(stores, options) as tracer:
+        impact = find_impact(tracer, make_request(artifact, scope=scope))
+    if as_json:
+        print_json(impact.to_dict(), indent=2)
+    else:
+        from whymem._impact.view import print_impact
+        from whymem._views.console import make_console
+
+        print_impact(make_console(), impact)
+    ctx.exit(Exit.OK if impact.found else Exit.UNDETERMINED)

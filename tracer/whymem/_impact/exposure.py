@@ -1,0 +1,98 @@
+"""The recalls that returned a memory, and the answers that they fed."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from whymem._impact.descendants import Carrier, Cases
+from whymem._impact.model import Reached
+from whymem._records import Answer, Hit, Memory, Recall
+from whymem._scopes import sees
+from whymem._times import surely_before
+from whymem._walk.case import returned_count
+from whymem._walk.recalls import recall_for
+
+_SAME_TURN = timedelta(minutes=10)
+
+
+def recalls_of(cases: Cases, carriers: list[Carrier]) -> Iterator[Reached]:
+    """Each recall that returned one of these memories: by its id, else by its text."""
+    memories = [each for each in carriers if isinstance(each.record, Memory)]
+    by_name = {name: each for each in memories for name in each.names}
+    by_text = {" ".join(text.split()): each for each in memories for text in _texts(cases, each)}
+    recalls = {each.id: each for each in cases.citing(by_name, "recall") if isinstance(each, Recall)}
+    for case in {id(case): case for case in (cases.of(each.record.scope) for each in memories)}.values():
+        recalls |= {recall.id: recall for recall in case.evidence.recalls}
+    for recall in recalls.values():
+        hops = (
+            _hop(cases, recall, rank, hit, by_name, by_text)
+            for rank, hit in enumerate(recall.hits or (), 1)
+            if hit.returned
+        )
+        if best := min(filter(None, hops), key=lambda hop: not hop.certain, default=None):
+            yield best
+
+
+def _texts(cases: Cases, carrier: Carrier) -> frozenset[str]:
+    memory = carrier.record
+    if carrier.texts is not None or not isinstance(memory, Memory):
+        return carrier.texts or frozenset()
+    return frozenset(version.text for version in cases.of(memory.scope).history.versions(memory))
+
+
+def _hop(
+    cases: Cases, recall: Recall, rank: int, hit: Hit, by_name: dict[str, Carrier], by_text: dict[str, Carrier]
+) -> Reached | None:
+    worded = by_text.get(" ".join((hit.text or "").split())) if hit.text else None
+    if carrier := by_name.get(hit.memory or ""):
+        memory = carrier.record
+        # A native id may be another memory's too, under another scope.
+        if hit.memory != memory.id and recall.scope is not None and not sees(recall.scope, memory.scope):
+            return None
+        if worded is not carrier and not cases.held_at(carrier, recall.at):
+            return None
+        evidence = f"returned it at rank {rank}"
+        return Reached(record=recall, via=memory.id, basis="recorded", evidence=evidence, certain=carrier.certain)
+    if worded is None or surely_before(recall.at, worded.record.at):
+        return None
+    if hit.memory and cases.memories([hit.memory], worded.record.scope):
+        return None
+    evidence = f"hit {rank} has the same text"
+    return Reached(record=recall, via=worded.record.id, basis="inferred", evidence=evidence, certain=False)
+
+
+def answers_of(cases: Cases, recalls: list[Reached]) -> Iterator[Reached]:
+    """Each answer that names one of these recalls, or that names none and fits one."""
+    by_name = {name: each for each in recalls for name in (each.record.native_id, each.record.id) if name}
+    for answer in cases.citing(by_name, "answer"):
+        named = [by_name[key] for key in getattr(answer, "recalls", None) or () if key in by_name]
+        if best := min(named, key=lambda each: not each.certain, default=None):
+            evidence = "its recalls name it"
+            yield Reached(record=answer, via=best.record.id, basis="recorded", evidence=evidence, certain=best.certain)
+    for case in {id(case): case for case in (cases.of(each.record.scope) for each in recalls)}.values():
+        for answer in case.evidence.answers:
+            if answer.recalls is None and any(_may_follow(answer, each) for each in recalls):
+                scope = answer.scope or case.evidence.identity.asker
+                recall = recall_for(answer, answer.question, case.evidence.recalls, scope, answer.at, case.matcher)
+                if recall and recall.id in by_name:
+                    evidence = "its question or its time fits"
+                    yield Reached(record=answer, via=recall.id, basis="inferred", evidence=evidence, certain=False)
+
+
+def _may_follow(answer: Answer, recall: Reached) -> bool:
+    asked = recall.record.at
+    return not (answer.at and asked) or abs(answer.at - asked) <= _SAME_TURN
+
+
+def silent_recalls(cases: Cases, carriers: list[Carrier]) -> int:
+    """How many recalls could have returned one of these memories, and do not say what they returned."""
+    return len(
+        {
+            recall.id
+            for memory in (each.record for each in carriers if isinstance(each.record, Memory))
+            for recall in cases.of(memory.scope).evidence.recalls
+            if (recall.hits is None or any(hit.returned and not (hit.memory or hit.text) for hit in recall.hits))
+            and returned_count(recall) != 0
+            and sees(recall.scope or {}, memory.scope)
+            and not surely_before(recall.at, memory.at)
+        }
+    )

@@ -1,0 +1,160 @@
+"""From one record to everything downstream of it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from whymem._assemble import unread
+from whymem._errors import RequestError
+from whymem._evidence.history import time_key
+from whymem._evidence.slices import Slices
+from whymem._impact.descendants import Carrier, Cases, children
+from whymem._impact.exposure import answers_of, recalls_of, silent_recalls
+from whymem._impact.model import Impact, Reached, ScopeReach
+from whymem._records import Answer, Audit, Entity, Job, Memory, Recall, Record, Scope
+from whymem._request import Request
+from whymem._scopes import scope_key
+from whymem._trace import PASTED
+from whymem._tracer import Tracer
+from whymem._walk.artifact import by_id
+
+
+def find_impact(tracer: Tracer, request: Request) -> Impact:
+    """Walk forward from the request's artifact, which may be a record of any kind."""
+    if not request.artifact.strip():
+        raise RequestError("the artifact is empty; give an id, or the text as the user saw it")
+    request = Request(artifact=request.artifact, scope=request.scope)
+    with tracer.session() as slices:
+        slices.begin(request)
+        if len(records := by_id(slices.source, request.artifact.strip())) == 1:
+            return impact_of(slices, records[0])
+        trace = tracer.trace(request)
+        if trace.verdict.cause == "ambiguous":
+            named = ", ".join(key for key in trace.verdict.records if key != PASTED)
+            why = f"the text fits several records ({named}); give one of their ids" if named else trace.verdict.fix
+            return Impact(start=trace.artifact, found=False, blind_spots=(why,))
+        behind = trace.records.get(trace.roles.get("behind", ""))
+        if trace.artifact.id != PASTED:
+            impact = impact_of(slices, trace.artifact)
+        elif behind:
+            impact, behind = impact_of(slices, behind), None
+        else:
+            why = "no record has this id or resembles this text; check the id, --scope and --store"
+            return Impact(start=trace.artifact, found=False, blind_spots=(why, *trace.blind_spots), notes=trace.notes)
+        notes = [note for note in trace.notes if note.startswith("the text also fits")]
+        notes += [f"this is an answer; the memory behind it is {behind.id}, which has its own impact"] if behind else []
+        return replace(impact, notes=(*(note.removesuffix(", with the same verdict") for note in notes), *impact.notes))
+
+
+def impact_of(slices: Slices, start: Record, *, this_text: bool = False) -> Impact:
+    """With `this_text`, a memory counts only for as long as it read as `start` does."""
+    cases = Cases(slices)
+    seeds, memories, recalls = _seeds(cases, start, this_text=this_text)
+    carriers = {each.record.id: each for each in seeds}
+    found = {each.record.id: each for each in (*memories, *recalls)}
+    level = dict(carriers)
+    while level or recalls:
+        recalls += [each for each in recalls_of(cases, list(level.values())) if each.record.id not in found]
+        found |= {each.record.id: each for each in recalls}
+        following: dict[str, Carrier] = {}
+        for carrier, hop in children(cases, level) if level else ():
+            if hop.record.id not in carriers:
+                found[hop.record.id], following[hop.record.id] = hop, carrier
+        # An answer may be written back as a memory.
+        for hop in answers_of(cases, recalls):
+            if hop.record.id not in carriers and hop.record.id not in following:
+                found[hop.record.id], following[hop.record.id] = hop, Carrier(hop.record, certain=hop.certain)
+        carriers |= following
+        level, recalls = following, []
+    found.pop(start.id, None)
+    served = sorted((each for each in found.values() if not isinstance(each.record, Memory)), key=_when)
+    times = [each.record.at for each in served if each.record.at]
+    reach, spots = _reach(cases, start, list(carriers.values()), seen=bool(served))
+    return Impact(
+        start=start,
+        memories=tuple(each for each in found.values() if isinstance(each.record, Memory)),
+        recalls=tuple(each for each in served if isinstance(each.record, Recall)),
+        answers=tuple(each for each in served if isinstance(each.record, Answer)),
+        scopes=_scopes(served),
+        reach=reach,
+        first=min(times, default=None),
+        last=max(times, default=None),
+        blind_spots=tuple(dict.fromkeys(spots)),
+    )
+
+
+def _when(hop: Reached) -> tuple[object, ...]:
+    return (*time_key(hop.record), hop.record.id)
+
+
+def _seeds(cases: Cases, start: Record, *, this_text: bool) -> tuple[list[Carrier], list[Reached], list[Reached]]:
+    """What carries the start's content at first, with the memories and recalls that this already reaches."""
+    if isinstance(start, Recall):
+        return [], [], [Reached(record=start, via=start.id, basis="recorded", evidence="")]
+    texts = None
+    if isinstance(start, Audit):
+        memories, evidence = cases.memories(filter(None, [start.memory]), start.scope), "the row acts on it"
+        texts = frozenset([start.after]) if start.after and start.action in ("add", "update", "revert") else None
+    elif isinstance(start, Job):
+        rows = [row.memory for row in cases.citing([start.id], "audit") if isinstance(row, Audit) and row.memory]
+        memories, evidence = cases.memories([*(start.outputs or ()), *rows], start.scope), "the job names it as written"
+    elif isinstance(start, Entity):
+        hanging = cases.citing(Carrier(start).names, "memory")
+        memories, evidence = [each for each in hanging if isinstance(each, Memory)], "its entities name it"
+    elif isinstance(start, Memory):
+        stored = next(iter(cases.memories([start.id], start.scope)), start)
+        return [Carrier(stored, frozenset([start.text]) if this_text else None)], [], []
+    else:
+        return [Carrier(start)], [], []
+    hops = [Reached(record=each, via=start.id, basis="recorded", evidence=evidence) for each in memories]
+    return [Carrier(each, texts) for each in memories], hops, []
+
+
+def _scopes(served: list[Reached]) -> tuple[ScopeReach, ...]:
+    # A search with no filter belongs to whoever was given its answer.
+    askers = {each.via: each.record.scope for each in served if isinstance(each.record, Answer) and each.record.scope}
+    filters = {each.record.id: each.record.scope for each in served}
+    groups: dict[object, tuple[Scope, list[Record]]] = {}
+    for hop in served:
+        if scope := askers.get(hop.record.id) or hop.record.scope or filters.get(hop.via):
+            groups.setdefault(scope_key(scope), (scope, []))[1].append(hop.record)
+    return tuple(
+        ScopeReach(
+            scope=scope,
+            recalls=sum(each.kind == "recall" for each in records),
+            answers=sum(each.kind == "answer" for each in records),
+            first=min(_times(records), default=None),
+            last=max(_times(records), default=None),
+        )
+        for scope, records in groups.values()
+    )
+
+
+def _times(records: Iterable[Record]) -> list[datetime]:
+    return [record.at for record in records if record.at]
+
+
+def _reach(cases: Cases, start: Record, carriers: list[Carrier], *, seen: bool) -> tuple[str, list[str]]:
+    """How far the counts can be trusted, and why no further."""
+    source = cases.slices.source
+    coverage, scope = source.coverage, start.scope
+    spots = []
+    if not coverage.complete("memory", scope, start.at):
+        spots += coverage.reasons("memory", scope) or ["the memories are not all on record"]
+    if not coverage.recorded("recall", scope) and not seen:
+        return "unknown", ["this store keeps no recall log, so the reach is unknown", *spots, *unread(source)]
+    # Any scope may have been served it, so a hole anywhere in the log counts.
+    if not (coverage.complete("recall", scope, start.at) and coverage.complete("recall", None, start.at)):
+        since = coverage.since("recall", scope)
+        partly = "the recall log is incomplete" + (f" before {since:%Y-%m-%d}" if since else "")
+        spots += coverage.reasons("recall", scope) or coverage.reasons("recall") or [partly]
+    if silent := silent_recalls(cases, carriers):
+        spots.append(f"the hits of {silent:,} {'recall' if silent == 1 else 'recalls'} in scope are not on record")
+    if not coverage.recorded("answer", scope):
+        spots.append("this store keeps no answer log, so the answers reached are unknown")
+    elif not coverage.complete("answer", scope, start.at):
+        spots += coverage.reasons("answer", scope) or ["the answers are not all on record"]
+    lost = source.cut or any(not gap.harmless for gap in source.gaps)
+    reach = "unknown" if silent and not seen else "partial" if spots or lost else "complete"
+    return reach, [*spots, *unread(source)]

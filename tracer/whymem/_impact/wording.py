@@ -1,0 +1,30 @@
+"""An impact in one or two sentences, as every view says it."""
+
+from whymem._impact.model import Impact
+from whymem._times import human_time
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number or 'no':{',' if number else ''}} {one if number <= 1 else many or one + 's'}"
+
+
+def summary(impact: Impact) -> str:
+    if not impact.found:
+        return "There is no one record to walk forward from."
+    rules = len(impact.rules)
+    plain = len(impact.memories) - rules
+    built = [counted(plain, "memory", "memories")] * bool(plain or not rules) + [counted(rules, "rule")] * bool(rules)
+    first = f"It led to {' and '.join(built)}." if impact.memories else "No memory on record was built on it."
+    if impact.reach == "unknown":
+        return f"{first} Which recalls and answers it reached is unknown."
+    served = [counted(len(impact.recalls), "recall")] * bool(impact.recalls)
+    served += [counted(len(impact.answers), "answer")] * bool(impact.answers)
+    if not served:
+        floor = ", but the record is incomplete" if impact.reach == "partial" else ""
+        return f"{first} It reached no recall or answer on record{floor}."
+    where = f" in {counted(len(impact.scopes), 'scope')}" if impact.scopes else ""
+    when = ""
+    if impact.first:
+        since, until = human_time(impact.first), human_time(impact.last)
+        when = f", on {since}" if since == until else f", from {since} to {until}"
+    return f"{first} It reached {'at least ' * (impact.reach == 'partial')}{' and '.join(served)}{where}{when}."
