@@ -1,0 +1,200 @@
+"""What joins the entries: pointers from one record to another, and whose record each is."""
+
+import re
+from collections.abc import Iterator
+
+from whymem_adapters.mapping.guess.drafts import Draft, table_sql
+from whymem_adapters.mapping.guess.kinds import KEYLIKE, best
+from whymem_adapters.mapping.guess.survey import Field, Sheet
+from whymem_adapters.mapping.guess.words import FIELDS, TABLES, fit, stem, words
+
+_ORIGINS = ("message", "memory", "answer")
+
+
+def add_pointers(drafts: list[Draft], sheets: list[Sheet]) -> None:
+    for kind in {draft.kind for draft in drafts} - {"hit"}:
+        alike = [draft for draft in drafts if draft.kind == kind]
+        for draft in alike if len(alike) > 1 else ():
+            if draft.kind == draft.sheet.kind:
+                draft.name = re.sub(r"\W", "_", draft.sheet.name, flags=re.ASCII)
+            if kind == "memory" and "layer" not in draft.columns:
+                layers = [word for word in words(draft.sheet.table.name) if word in TABLES["memory"].split()]
+                draft.columns |= {"layer": f"'{layers[-1]}'"} if layers else {}
+    links = _Links(drafts, sheets)
+    for draft in list(drafts):
+        links.own_pointers(draft)
+    for sheet in sheets:
+        if sheet.kind is None:
+            links.join_table(sheet)
+
+
+class _Links:
+    def __init__(self, drafts: list[Draft], sheets: list[Sheet]) -> None:
+        self.drafts, self.sheets = drafts, sheets
+
+    def own_pointers(self, draft: Draft) -> None:
+        loose = [e for e in draft.shaped(*KEYLIKE, "list") if not e.targets and _is_pointer(e)]
+
+        def leading_to(*kinds: str) -> list[Field]:
+            return [each for each in draft.free if self.target(each, *kinds)]
+
+        if draft.kind == "memory":
+            draft.take("superseded_by", best([*leading_to("memory"), *loose], "superseded_by"))
+            if (
+                (older := best([*leading_to("memory"), *loose], "supersedes"))
+                and older in draft.free
+                and draft.sheet.key
+            ):
+                newer = f"SELECT {draft.sheet.key.sql('n')} FROM {table_sql(draft.sheet)} n"
+                draft.take("superseded_by", older, f"({newer} WHERE {older.sql('n')} = {draft.columns['id']} LIMIT 1)")
+                draft.lookups.append((draft.sheet, older))
+            self.take(draft, "entities", leading_to("entity"))
+        if draft.kind in ("audit", "hit"):
+            self.take(draft, "recall", leading_to("recall")[: draft.kind == "hit"])
+            changed = [e for e in leading_to("memory") if e.shape != "list" and not fit(e.name, FIELDS["sources"])]
+            subject = [e for e in loose if fit(e.name, f"{TABLES['memory']} target record row item entity object")]
+            self.take(draft, "memory", (changed or subject)[:1])
+        if draft.kind == "audit":
+            self.take(draft, "job", leading_to("job")[:1])
+        if draft.kind in ("memory", "audit"):
+            named = [each for each in loose if each in draft.free and fit(each.name, FIELDS["sources"])]
+            parents = [
+                each
+                for each in leading_to("memory")
+                if fit(each.name, FIELDS["sources"]) or each.shape == "list" or draft.sheet not in each.targets
+            ]
+            self.take(draft, "sources", [*dict.fromkeys([*leading_to("message"), *parents, *named])])
+        if draft.kind == "job":
+            made = [e for e in (*leading_to("memory"), *loose) if fit(e.name, FIELDS["outputs"])]
+            plain = [e for e in leading_to("memory") if not fit(e.name, FIELDS["inputs"])]
+            self.take(draft, "outputs", made or plain)
+            named = [each for each in loose if each in draft.free and fit(each.name, FIELDS["inputs"])]
+            self.take(draft, "inputs", [*leading_to("message", "memory"), *named])
+        if draft.kind == "recall":
+            lists = [each for each in draft.shaped("list") if not each.items or type(each.items[0]) is not float]
+            lists = [each for each in lists if not fit(each.name, FIELDS["score"])]
+            draft.take("hits", next((e for e in lists if self.target(e, "memory")), None) or best(lists, "hits"))
+        if draft.kind == "answer":
+            self.take(draft, "recalls", leading_to("recall"))
+            self._recalls_of(draft)
+
+    def _recalls_of(self, answer: Draft) -> None:
+        for recall in (draft for draft in self.drafts if draft.kind == "recall" and "recalls" not in answer.columns):
+            back = next((each for each in recall.sheet.fields if answer.sheet in each.targets), None)
+            if recall.sheet is answer.sheet:
+                answer.columns["recalls"] = answer.columns["id"]
+            elif back and recall.sheet.key:
+                answer.columns["recalls"] = _gathered(answer, recall.sheet, recall.sheet.key, back)
+
+    def join_table(self, sheet: Sheet) -> None:
+        """A table of pairs becomes a list on the entry that one half of each pair belongs to."""
+        ends = [each for each in sheet.fields if self.target(each, *TABLES) and each.shape != "list"]
+        if len(ends) == 1:
+            ends += [
+                e for e in sheet.shaped(*KEYLIKE) if not e.targets and _is_pointer(e) and fit(e.name, FIELDS["sources"])
+            ]
+        if len(ends) < 2:
+            return
+        # The owner is the later end: a recall before a job before a memory, and a child before its parent.
+        order = ("recall", "job", "memory", "answer", "message", "entity", "audit")
+        ends.sort(
+            key=lambda e: (
+                min((order.index(d.kind) for d in self.leads(e)), default=9),
+                bool(fit(e.name, FIELDS["sources"])),
+                -_height(e),
+            )
+        )
+        own, other = ends[0], ends[1]
+        owner = min(self.leads(own), key=lambda draft: order.index(draft.kind))
+        kinds = {draft.kind for draft in self.leads(other)} or {"message"}
+        if owner.kind == "recall" and "memory" in kinds:
+            hits = Draft(owner.database, sheet, "hit")
+            hits.take("recall", own)
+            self.take(hits, "memory", [other])
+            hits.named("score", "number")
+            hits.named("rank", "integer")
+            hits.lookups.append((sheet, own))
+            self.drafts.append(hits)
+            return
+        derived = other.targets != own.targets or fit(other.name, FIELDS["sources"])
+        for far in ends[1:]:
+            if owner.kind == "memory" and self.target(far, "entity"):
+                name = "entities"
+            elif owner.kind == "memory" and derived and (not far.targets or self.target(far, "message", "memory")):
+                name = "sources"
+            elif owner.kind == "job" and self.target(far, "message", "memory"):
+                taken = self.target(far, "message") or fit(f"{sheet.name} {far.name}", FIELDS["inputs"])
+                name = "inputs" if taken else "outputs"
+            else:
+                continue
+            for column, test in self._columns(name, sheet, far, "j"):
+                owner.columns.setdefault(column, _gathered(owner, sheet, far, own, test))
+            owner.borrowed.append(sheet)
+
+    def take(self, draft: Draft, name: str, fields: list[Field]) -> None:
+        for each in fields:
+            for column, test in self._columns(name, draft.sheet, each, "t"):
+                if column not in draft.columns:
+                    draft.take(column, each, f"CASE WHEN {test} THEN {each.sql()} END" if test else None)
+            if name in ("recall", "memory") and draft.kind == ("hit" if name == "recall" else "audit"):
+                draft.lookups.append((draft.sheet, each))
+
+    def _columns(self, name: str, sheet: Sheet, pointer: Field, alias: str) -> Iterator[tuple[str, str]]:
+        """The column that a pointer becomes; or several, each with its test, where another column says the kind."""
+        wanted = {"recall": "recall", "recalls": "recall", "job": "job", "entities": "entity", "memory": "memory"}
+        found = self.leads(pointer, *([wanted[name]] if name in wanted else ("message", "memory")))
+        own = set(stem(pointer.name))
+        switch = next(
+            (
+                e
+                for e in sheet.shaped("label")
+                if set(stem(e.name)) - own <= {"type", "kind", "table"} and own < set(stem(e.name))
+            ),
+            None,
+        )
+        if switch and not found:
+            for value in sorted({value for value in switch.values if re.fullmatch(r"\w+", str(value), re.ASCII)}):
+                origins = [draft for draft in self.drafts if draft.kind in ("message", "memory")]
+                fitting = [draft for draft in origins if fit(draft.sheet.name, [value])] or [
+                    draft for draft in origins if fit(value, TABLES[draft.kind])
+                ]
+                if len(fitting) == 1:
+                    yield f"{name}.{fitting[0].name or fitting[0].kind}", f"{switch.sql(alias)} = '{value}'"
+        elif len(found) == 1 and (found[0].name or name not in wanted):
+            yield f"{name}.{found[0].name or found[0].kind}", ""
+        else:
+            yield name, ""
+
+    def leads(self, pointer: Field, *kinds: str) -> list[Draft]:
+        return [
+            d for d in self.drafts if d.sheet in pointer.targets and d.kind != "hit" and (not kinds or d.kind in kinds)
+        ]
+
+    def target(self, pointer: Field, *kinds: str) -> bool:
+        return bool(self.leads(pointer, *kinds))
+
+
+def _height(pointer: Field) -> int:
+    """How far up the usual layers of memory a pointer leads."""
+    layers = ("observation", "fact", "heuristic", "insight", "summary", "principle", "rule")
+    return max(
+        (n for n, layer in enumerate(layers) for table in pointer.targets if layer in words(table.name)), default=0
+    )
+
+
+def _is_pointer(each: Field) -> bool:
+    """Whether a column's name and values are those of ids. Words, file names and links are not."""
+    if any(isinstance(item, str) and not re.fullmatch(r"[\w:-]*\d[\w:-]*", item) for item in each.items):
+        return False
+    named = stem(each.name) != words(each.name) or each.shape == "list" or words(each.name)[-1:] == ["by"]
+    return named and not fit(each.name, f"{FIELDS['thread']} {FIELDS['user']}")
+
+
+def _gathered(owner: Draft, sheet: Sheet, value: Field, back: Field, test: str = "") -> str:
+    owner.lookups.append((sheet, back))
+    key, ours = back.sql("j"), owner.columns["id"]
+    if owner.sheet.key and back.type != owner.sheet.key.type and "uuid" in (back.type, owner.sheet.key.type):
+        key, ours = f"CAST({key} AS text)", f"CAST({ours} AS text)"
+    gather = "NULLIF(json_group_array({}), '[]')" if owner.database.dialect == "sqlite" else "array_agg({})"
+    where = f"{key} = {ours}{f' AND {test}' if test else ''}"
+    return f"(SELECT {gather.format(value.sql('j'))} FROM {table_sql(sheet)} j WHERE {where})"

@@ -1,0 +1,75 @@
+"""`whymem init`."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+import click
+
+from whymem._cli.options import force_option
+from whymem._errors import StoreError
+from whymem._location import Location, without_secrets
+from whymem._output import check_target, new_file
+from whymem._visible import visible
+
+_HEADER = """\
+# A first mapping, guessed by `whymem init` from the tables, keys and some rows. Read it before you rely on it.
+# An entry counts as complete unless it says otherwise: where old rows are purged, add `since = 2026-01-01`.
+"""
+
+
+@click.command()
+@click.argument("url")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="The file to write. Without it, print the mapping."
+)
+@force_option
+def command(url: str, output: Path | None, force: bool) -> None:
+    """Write a first mapping file for a database's own tables.
+
+    URL is an SQLite file, or a postgresql:// or cockroachdb:// URL. No password is written to the file.
+    """
+    from whymem_adapters._db import SCHEMES, database
+    from whymem_adapters.mapping.guess.write import guess_mapping, toml_string
+
+    location = Location(url)
+    if location.scheme not in SCHEMES and not location.is_sqlite:
+        shown = "that" if re.search(r"(?i)password|:.*@", location.label) and not location.url else location.label
+        problem = (
+            "is not there" if location.path and not location.path.exists() else "is not a database that init reads"
+        )
+        raise StoreError(f"{shown} {problem}; give an SQLite file, or a postgresql:// or cockroachdb:// URL")
+    stores = [location.path] if location.path else []
+    if output:
+        check_target(output, force=force, stores=stores)
+    try:
+        guess = guess_mapping(location)
+    finally:
+        database(location).close()
+    key, value, note = _address(location, output)
+    text = f"{_HEADER}{f'# {note}{chr(10)}' if note else ''}{key} = {toml_string(value)}\n\n{guess.text}"
+    if output is None:
+        click.echo(text, nl=False)
+        return
+    with new_file(output, force=force, stores=stores) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+    lines = [f"wrote {output}", *guess.summary, *([f"note: {note}"] if note else [])]
+    lines.append(f'next: read it, then run: whymem trace "what the agent said" --store {shlex.quote(str(output))}')
+    click.echo("\n".join(map(visible, lines)), err=True)
+
+
+def _address(location: Location, output: Path | None) -> tuple[str, str, str | None]:
+    """How the file names its database, and what the user must do about a password that is left out."""
+    if location.path is not None:
+        path = location.path.resolve()
+        return "url", os.path.relpath(path, output.resolve().parent) if output else str(path), None
+    url = location.url or ""
+    if without_secrets(url) == url:
+        return "url", url, None
+    if names := sorted(name for name, value in os.environ.items() if value == url and re.fullmatch(r"\w\w+", name)):
+        return "url_env", names[0], None
+    address, _, query = without_secrets(url).replace(":***@", "@").partition("?")
+    options = "&".join(part for part in query.split("&") if not part.endswith("=***"))
+    note = "The password is left out. Set PGPASSWORD, or use ~/.pgpass, or replace `url` with `url_env`."
+    return "url", f"{address}?{options}".removesuffix("?"), note
