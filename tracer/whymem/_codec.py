@@ -242,6 +242,7 @@ _PARSERS = {
     "scope": _scope,
     "origin": _origin,
     "extra": _extra,
+    "for_request": _extra,
     "embedding": _vector,
     "hits": _hits,
 }

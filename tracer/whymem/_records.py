@@ -146,6 +146,8 @@ class Coverage(Record, frozen=True, kw_only=True):
     reason: str | None = None
     recorded: bool | None = None
     """False when the store keeps none of this kind; `reason` then says what would supply it."""
+    for_request: dict[str, Any] | None = None
+    """In an evidence file: the one request that the file is complete for, and the coverage that holds for it."""
 
 
 class Gap(Struct, frozen=True):

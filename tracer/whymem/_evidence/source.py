@@ -10,6 +10,7 @@ from msgspec import Struct
 from whymem._contract import Selection
 from whymem._coverage import Coverages
 from whymem._evidence.identity import Identity, Relation, squeezed
+from whymem._evidence_file.warrant import Warrant, completed, warrants_for, with_warrants
 from whymem._reader import Reader
 from whymem._records import Entity, Gap, Record, Scope
 from whymem._request import Request
@@ -37,14 +38,29 @@ class Source:
         self.cut: str | None = None
         """Why reading stopped short, if it did."""
         self._identities: dict[object, Identity] = {}
+        self._vouched: list[Warrant] = []
         self.begin(request)
 
     def begin(self, request: Request | None) -> None:
         """Start the limits afresh, for the next trace of a batch."""
-        self.request = request
+        if self.changes_coverage(request):
+            self.gaps.clear()
+            self._identities.clear()
+        self._vouched = self._warrants(request)
+        self.request = request and completed(request, self._vouched)
+        """The request, with the search and the moment that an evidence file keeps for it."""
+        self.__dict__.pop("coverage", None)
+        self.gaps |= dict.fromkeys(gap for each in self._vouched for gap in each.gaps)
         self.cut = None
         self._count = 0
         self._spent = 0.0
+
+    def changes_coverage(self, request: Request | None) -> bool:
+        """Whether an evidence file proves other absences for this request than for the last, so that nothing holds."""
+        return self._warrants(request) != self._vouched
+
+    def _warrants(self, request: Request | None) -> list[Warrant]:
+        return warrants_for(request, self._declared.records) if request else []
 
     def read(self, selection: Selection) -> Iterator[Record]:
         if self.cut:
@@ -72,6 +88,10 @@ class Source:
 
     @cached_property
     def coverage(self) -> Coverages:
+        return with_warrants(self._declared, self._vouched)
+
+    @cached_property
+    def _declared(self) -> Coverages:
         return self.reader.coverage()
 
     @cached_property

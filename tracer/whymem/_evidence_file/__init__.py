@@ -1,0 +1,1 @@
+"""Evidence files: the records that one verdict needs, as a store that is complete for that request alone."""

@@ -1,0 +1,168 @@
+"""Writing an evidence file, and proving that it gives the verdict again."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from whymem._codec import record_to_dict
+from whymem._errors import RequestError
+from whymem._evidence.source import Limits, Source
+from whymem._evidence_file.gather import widening
+from whymem._evidence_file.warrant import FORMAT, Warrant
+from whymem._output import new_file
+from whymem._reader import Reader
+from whymem._records import KINDS, Coverage, Recall, Record
+from whymem._redact import Redactor
+from whymem._reproduce import trace_command
+from whymem._request import Request
+from whymem._trace import Trace
+from whymem._tracer import Tracer
+
+_SLICE = "this is an evidence file, which is complete only for the one request that it records"
+_ID_FIELDS = frozenset(
+    [
+        "kind",
+        "id",
+        "native_id",
+        "memory",
+        "job",
+        "superseded_by",
+        "sources",
+        "likely_sources",
+        "entities",
+        "inputs",
+        "outputs",
+        "recalls",
+    ]
+)
+
+
+class SavedEvidence(Struct, frozen=True):
+    path: Path
+    records: int
+    request: Request
+    """What a colleague asks of the file: the request less its secrets, and less the search, which the file holds."""
+
+
+def save_evidence(
+    tracer: Tracer, trace: Trace, path: Path, *, redactor: Redactor | None, force: bool = False
+) -> SavedEvidence:
+    """Write the fewest records that give the trace's findings again. With no redactor, secrets stay as they are."""
+    with new_file(path, force=force, stores=tracer.reader.paths) as scratch, tracer.session() as slices:
+        slices.begin(trace.request)
+        request = _masked(replace(trace.request, recall=None, recall_file=None, replay=None), redactor)
+        header = _header(trace, request, path, tracer.limits, masked=redactor is not None)
+        for records in widening(slices, trace):
+            rows = [_row(record, redactor) for record in sorted(records, key=_order)]
+            for warrant in _warrants(slices.source, trace):
+                _write(scratch, header, slices.source, rows, warrant, redactor)
+                again = _trace_file(scratch, request, tracer.limits)
+                if _findings(again) == _findings(trace):
+                    return SavedEvidence(path, len(rows), request)
+        if _findings(again)[0][:2] == _findings(trace)[0][:2]:
+            return SavedEvidence(path, len(rows), request)
+        masked = redactor is not None and redactor.masked()
+        why = (
+            "The verdict may rest on a masked value; pass --no-redact, and send the file as you would the secret"
+            if masked
+            else "The store may have changed; run it again, or share a `whymem snapshot` of the scope"
+        )
+        raise RequestError(
+            f"{path} was not written: a trace of it gave {again.verdict.cause}, and not {trace.verdict.cause}. {why}"
+        )
+
+
+def _findings(trace: Trace) -> list[tuple[str, str | None, str]]:
+    return [(each.cause, each.culprit, each.certainty) for each in (trace.verdict, *trace.findings)]
+
+
+def _trace_file(path: Path, request: Request, limits: Limits) -> Trace:
+    with contextlib.closing(Reader.open([path])) as reader:
+        return Tracer(reader, replace(limits, max_records=None, timeout=None)).trace(request)
+
+
+def _order(record: Record) -> tuple[bool, datetime | None]:
+    # The sort is stable, so rows that share a time stay in the store's order.
+    return record.at is not None, record.at
+
+
+def _masked(request: Request, redactor: Redactor | None) -> Request:
+    if redactor is None:
+        return request
+    return replace(request, **redactor.mask_data({key: getattr(request, key) for key in _TEXTS}))
+
+
+_TEXTS = ("artifact", "expected", "question", "scope")
+
+
+def _row(record: Record, redactor: Redactor | None) -> dict[str, Any]:
+    row = record_to_dict(record)
+    if redactor:
+        redactor.learn({key: value for key, value in row.items() if key not in _ID_FIELDS})
+    return row
+
+
+def _warrants(source: Source, trace: Trace) -> Iterator[Warrant]:
+    """The warrant with the clock stopped, so that the verdict outlasts an expiry; failing that, without."""
+    claims = source.coverage.records
+    if source.cut:
+        claims = [replace(each, complete=False, since=None, reason=each.reason or source.cut) for each in claims]
+    search = trace.records.get(trace.roles.get("recall", ""))
+    replayed = search if isinstance(search, Recall) and search.replayed and trace.request.replay else None
+    warrant = Warrant(
+        request=replace(trace.request, recall=trace.request.recall or replayed),
+        claims=tuple(replace(each, for_request=None) for each in claims),
+        gaps=tuple(gap for gap in source.gaps if not gap.harmless),
+    )
+    logged = any(each.at == trace.moment for each in trace.records.values())
+    if not isinstance(trace.request.at, datetime) and not logged:
+        yield replace(warrant, moment=trace.moment)
+    yield warrant
+
+
+def _header(trace: Trace, request: Request, path: Path, limits: Limits, *, masked: bool) -> dict[str, Any]:
+    secrets = "Secrets that whymem recognised are masked" if masked else "Secrets are NOT masked"
+    command = trace_command(request, [path.name])
+    if limits.old_after_days != Limits().old_after_days:
+        command = command.replace("whymem trace", f"whymem trace --old-after {limits.old_after_days:g}", 1)
+    return {
+        "notice": f"This file holds personal data: what people said, and who they are. {secrets}.",
+        "evidence_format": FORMAT,
+        "command": command,
+        "verdict": {"class": trace.verdict.class_, "cause": trace.verdict.cause, "culprit": trace.verdict.culprit},
+    }
+
+
+def _write(
+    path: Path,
+    header: dict[str, Any],
+    source: Source,
+    rows: list[dict[str, Any]],
+    warrant: Warrant,
+    redactor: Redactor | None,
+) -> None:
+    claims = [
+        record_to_dict(_slice_claim(source, kind, held=any(row["kind"] == kind for row in rows)))
+        for kind in KINDS
+        if kind != "coverage"
+    ]
+    last = record_to_dict(replace(_slice_claim(source, "memory"), id="evidence:request", for_request=warrant.to_dict()))
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for row in ({"kind": "coverage", **header, **claims[0]}, *claims[1:], *rows, last):
+            if redactor and "notice" not in row:
+                masked = redactor.mask_data({key: value for key, value in row.items() if key not in _ID_FIELDS})
+                row = row | masked
+            line = json.dumps(row, ensure_ascii=False, allow_nan=False)
+            file.write((line if line.isprintable() else json.dumps(row, allow_nan=False)) + "\n")
+
+
+def _slice_claim(source: Source, kind: str, *, held: bool = False) -> Coverage:
+    if held or source.coverage.recorded(kind):
+        return Coverage(id=f"evidence:{kind}", of=kind, complete=False, reason=_SLICE)
+    return Coverage(id=f"evidence:{kind}", of=kind, complete=False, recorded=False, reason=_SLICE)
