@@ -54,7 +54,7 @@ def test_a_known_schema_is_written_out_to_be_edited(on_postgres, sql_fixture):
 
 def test_awkward_names_stay_names(store, tmp_path, monkeypatch):
     store.execute(
-        """CREATE TABLE "my 'memories': 100%" (id integer PRIMARY KEY, "user" text, "the ""text""\n" text, "order" text);
+        """CREATE TABLE "my 'memories': 100%" (id int PRIMARY KEY, "user" text, "the ""text""\n" text, "order" text);
         INSERT INTO "my 'memories': 100%" VALUES (1, 'ada', 'Ada lives in York.', 'x')"""
     )
     monkeypatch.setenv("PGPASSWORD", READER_PASSWORD)

@@ -209,12 +209,18 @@ def _floats(value: Any) -> Sequence[Any]:
     return _items(value)
 
 
+def hit_key(hit: dict[str, Any]) -> str:
+    """The key under which a logged hit names its memory."""
+    ids = [name for name in hit if name.endswith(("_id", "Id")) and not name.startswith(("user", "agent", "run"))]
+    return next((name for name in ("memory", "memory_id", "id") if name in hit), ids[0] if len(ids) == 1 else "memory")
+
+
 def _with_pointer(hit: Any, pointer: Parser) -> Any:
     if not isinstance(hit, dict):
         return pointer(hit)
     # Applications log what their search returned, which seldom uses our names.
     hit = dict(hit)
-    for ours, theirs in (("memory", ("memory_id", "id")), ("score", ("similarity",)), ("text", ("content",))):
+    for ours, theirs in (("memory", (hit_key(hit),)), ("score", ("similarity",)), ("text", ("content",))):
         if ours not in hit and (found := next((name for name in theirs if name in hit), None)):
             hit[ours] = hit.pop(found)
     return hit if hit.get("memory") is None else {**hit, "memory": pointer(hit["memory"])}

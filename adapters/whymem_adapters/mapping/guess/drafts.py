@@ -162,6 +162,7 @@ def _message(draft: Draft) -> None:
     _thread(draft)
     draft.times()
     draft.named("channel", "label")
+    draft.take("author", best([e for e in draft.shaped("label") if not fit(e.name, "id type")], "author"))
     draft.named("seq", "integer")
 
 

@@ -105,6 +105,7 @@ def _scores(sheet: Sheet, sheets: list[Sheet]) -> dict[str, float]:
     cited = any(sheet in f.targets for s in sheets if s.kind in ("audit", "hit", "recall") for f in s.fields)
     kept = bool(sheet.shaped("vector")) * 2 + 1.5 * derived + cited + bool(best(numbers, "confidence"))
     exchange = bool(response and question and response is not question)
+    informed, asked = bool(sheet.pointing_to("recall")), query or (searched and text)
     scores = {
         "hit": 6
         * bool(
@@ -116,9 +117,9 @@ def _scores(sheet: Sheet, sheets: list[Sheet]) -> dict[str, float]:
         * bool((change or coded(fields, "action")) and (to_memory or named["memory"] or change == 2)),
         "job": (named["job"] + bool(coded(fields, "status")) + worked - 0.5)
         * bool((coded(fields, "status") or worked) and (named["job"] or worked > 1)),
-        "answer": (named["answer"] + 3 * exchange + 1.5 * bool(sheet.pointing_to("recall")))
-        * bool((response or (text and named["answer"])) and not role),
-        "recall": (named["recall"] + bool(query) + 2 * searched) * bool((query or (searched and text)) and not exchange),
+        "answer": (named["answer"] + 3 * exchange + 2 * informed)
+        * bool((response or (text and (named["answer"] or informed))) and not role),
+        "recall": (named["recall"] + bool(query) + 2 * searched) * bool(asked and not exchange),
         "message": (named["message"] + 3 * bool(role and (role.values or named["message"])))
         * bool(text and (role or not _is_parent(sheet, sheets)))
         * bool(role or not text or not fit(text.name, "title subject topic name summary")),

@@ -67,6 +67,9 @@ class _Links:
         if draft.kind == "job":
             made = [e for e in (*leading_to("memory"), *loose) if fit(e.name, FIELDS["outputs"])]
             plain = [e for e in leading_to("memory") if not fit(e.name, FIELDS["inputs"])]
+            if sum(other.kind == "memory" for other in self.drafts) > 1 and not leading_to("message"):
+                # Work between two layers takes from the lower.
+                plain = sorted(plain, key=_height)[1:]
             self.take(draft, "outputs", made or plain)
             named = [each for each in loose if each in draft.free and fit(each.name, FIELDS["inputs"])]
             self.take(draft, "inputs", [*leading_to("message", "memory"), *named])

@@ -14,6 +14,7 @@ from whymem_adapters._db import Database, QueryError, Table, quote
 from whymem_adapters.mapping.conditions import Conditions
 from whymem_adapters.mapping.conditions import Key as SqlKey
 from whymem_adapters.mapping.guess.words import fit, stem, words
+from whymem_adapters.mapping.rows import hit_key
 
 SAMPLE_ROWS = 200
 
@@ -73,7 +74,7 @@ class Field:
     def items(self) -> list[Any]:
         """The sample's values, with lists opened and a hit's id taken from its object."""
         found = [item for value in self.values for item in (value if isinstance(value, list) else [value])]
-        named = (next((i[k] for k in ("memory", "memory_id", "id") if k in i), None) for i in found if type(i) is dict)
+        named = (item.get(hit_key(item)) for item in found if type(item) is dict)
         return [item for item in (*found, *named) if type(item) in (str, int)]
 
 

@@ -7,7 +7,7 @@ TABLES = {
     "memory": "memory mem fact insight observation heuristic principle rule belief learning lesson knowledge kb "
     "preference reflection note summary recollection directive guideline policy claim takeaway trait engram",
     "message": "message msg utterance turn chat email mail transcript inbox dialog dialogue exchange interaction "
-    "episode document conversation",
+    "episode document conversation line",
     "audit": "audit history revision change changelog version mutation edit journal ledger event",
     "job": "job task queue worker pipeline extraction ingestion consolidation compaction run batch outbox",
     "recall": "recall retrieval search lookup query rag fetch",
@@ -28,7 +28,7 @@ FIELDS = {
     "updated_at": "updated modified edited",
     "valid_at": "valid_from valid_at effective as_of",
     "expires_at": "expire expiry expiration valid_until valid_to until ttl",
-    "retired_at": "retired deleted archived invalidated invalid superseded removed forgotten revoked deactivated",
+    "retired_at": "retired deleted archived invalidated invalid superseded removed forgotten revoked deactivated gone",
     "settled_at": "settled finished completed ended done processed finish end",
     "live": "live active current valid enabled",
     "dead": "deleted archived retired removed forgotten superseded revoked inactive disabled tombstone obsolete",
@@ -41,7 +41,7 @@ FIELDS = {
     "layer": "layer level tier kind type category",
     "confidence": "confidence certainty",
     "reinforced": "reinforced reinforcement times_seen seen_count evidence_count support_count mention_count",
-    "role": "role sender speaker author actor direction side who from party type kind",
+    "role": "role sender speaker author actor direction side who from spoken party type kind",
     "is_user": "user human customer inbound incoming",
     "is_assistant": "bot assistant ai agent outbound outgoing",
     "author": "author sender from speaker",
@@ -54,12 +54,12 @@ FIELDS = {
     "name": "name task job type kind",
     "error": "error err failure exception",
     "top_k": "top_k k limit lim max_result top_n",
-    "cutoff": "cutoff threshold min_score min_similarity floor",
+    "cutoff": "cutoff threshold thr min_score min_similarity floor",
     "top_score": "top_score best_score max_score top_similarity best_similarity max_similarity",
     "candidates": "candidate",
     "count": "result_count results_returned num_result n_result hit_count returned",
     "score": "score similarity sim relevance distance dist cosine",
-    "rank": "rank position pos ordinal order place idx seq",
+    "rank": "rank position pos ordinal ord order place idx seq",
     "returned": "returned used included selected injected delivered kept",
     "aliases": "alias aka synonym other_name",
     "user": "user usr uid customer owner member person client patient student subject profile account",
@@ -89,7 +89,8 @@ VALUES = {
     },
     "live": {
         "true": "active live current valid approved published enabled",
-        "false": "deleted archived retired superseded replaced inactive removed revoked invalid forgotten disabled",
+        "false": "deleted archived retired superseded replaced inactive removed revoked invalid forgotten disabled "
+        "reverted rejected expired merged",
     },
 }
 
