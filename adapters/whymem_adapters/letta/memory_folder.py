@@ -90,7 +90,7 @@ class MemoryFolder:
         self.jobs.append(
             Job(
                 id=f"{self._key}/{path}:uncommitted",
-                name=f"commit of {path}",
+                name="commit",
                 at=min((call.at for call in calls if call.at), default=modified),
                 status="pending",
                 error=f"{path} was edited and not committed, and the prompt is compiled from the last commit",
