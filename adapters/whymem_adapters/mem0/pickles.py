@@ -19,10 +19,11 @@ _CLAIM_BYTES = {
     for width, opcodes in ((1, b"\x8c\x8aCU"), (4, b"XBT\x8br"), (8, b"\x8d\x8e\x96\x95"))
     for opcode in opcodes
 }
-# Passes over those with no argument or a fixed one, so that a whole vector is one step.
+_SHORT_TEXTS = b"|".join(rb"\x%02x.{%d}" % (length, length) for length in range(48))
+# Passes over short texts and the opcodes with no argument or a fixed one, so that most points take a few steps.
 _NEXT_CLAIM = re.compile(
-    rb"(?s)(?:G.{8}|[\x94(\])}012NRabdelostu\x81\x85-\x89\x8f-\x93]|[hqK\x80].|M..|[jJ].{4}|c[^\n]*\n[^\n]*\n)*+"
-    rb"([.%s])" % b"".join(_CLAIM_BYTES)
+    rb"(?s)(?:(?:G........)++|[\x94(\])}012NRabdelostu\x81\x85-\x89\x8f-\x93]|\x8c(?:%s)"
+    rb"|[hqK\x80].|M..|[jJ].{4}|c[^\n]*\n[^\n]*\n)*+([.%s])" % (_SHORT_TEXTS, b"".join(_CLAIM_BYTES))
 )
 
 
@@ -84,6 +85,8 @@ def as_data(value: Any) -> Any:
         left -= 1
         if left < 0:
             raise RecordError("its payload is endless")
+        if type(item) is str:
+            return item
         if isinstance(item, dict):
             return {str(convert(key)): convert(part) for key, part in item.items()}
         if isinstance(item, list | tuple):

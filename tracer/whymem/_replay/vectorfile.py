@@ -24,8 +24,8 @@ class VectorFile(Embedder):
         self._by_text = {text: vector for text, value in items if (vector := vector_from(value))}
         if self._only is None and not self._by_text:
             raise EmbedderError(
-                f"{path} holds no vector; write, as strict JSON, one list of finite numbers that are not all zero, an embedding "
-                "endpoint's reply, or a JSON object from texts to such lists"
+                f"{path} holds no vector; write, as strict JSON, one list of finite numbers that are not all "
+                "zero, an embedding endpoint's reply, or a JSON object from texts to such lists"
             )
 
     def embed(self, texts: Sequence[str], /) -> list[Vector]:
