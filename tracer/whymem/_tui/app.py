@@ -1,0 +1,87 @@
+"""The application, which only wires the screens together."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from textual.app import App, SystemCommand
+from textual.screen import Screen
+
+from whymem._request import Request
+from whymem._tracer import Tracer
+from whymem._tui import theme
+from whymem._tui.keys import bindings_of, key_names
+from whymem._tui.screens.find import FindScreen
+from whymem._tui.screens.view import OpenAudit, OpenImpact, OpenTrace
+from whymem._tui.screens.walk import WalkScreen
+from whymem._tui.trail import Trail
+
+
+class WhymemApp(App[None]):
+    TITLE = "whymem"
+    CSS_PATH = "app.tcss"
+    NOTIFICATION_TIMEOUT = 4
+
+    def __init__(
+        self, tracer: Tracer, request: Request | None = None, *, starters: Sequence[tuple[str, Request]] = ()
+    ) -> None:
+        super().__init__()
+        self._tracer, self._request, self._starters = tracer, request or Request(artifact=""), starters
+        self._left: tuple[Request, Trail] | None = None
+        self.animation_level = "none"
+        self.ansi_theme_dark, self.ansi_theme_light = theme.DARK_COLOURS, theme.LIGHT_COLOURS
+        self.register_theme(theme.DARK)
+        self.register_theme(theme.LIGHT)
+        self.theme = theme.first_theme(no_color=self.no_color)
+
+    def on_mount(self) -> None:
+        self.push_screen(WalkScreen(self._tracer, self._request) if self._request.artifact.strip() else self._lists())
+
+    def on_open_trace(self, event: OpenTrace) -> None:
+        self.push_screen(WalkScreen(self._tracer, event.request))
+
+    def on_open_impact(self, event: OpenImpact) -> None:
+        from whymem._tui.screens.impact import ImpactScreen
+
+        self.push_screen(ImpactScreen(self._tracer, event.request))
+
+    def on_open_audit(self, event: OpenAudit) -> None:
+        from whymem._tui.screens.audit import AuditScreen
+
+        self.push_screen(AuditScreen(self._tracer, event.scope))
+
+    async def on_leave_screen(self) -> None:
+        screen = self.screen
+        if isinstance(screen, FindScreen):
+            return
+        if isinstance(screen, WalkScreen):
+            self._left = screen.request, screen.trail
+        # The first screen of the stack is Textual's own blank one.
+        await (self.pop_screen() if len(self.screen_stack) > 2 else self.switch_screen(self._lists()))
+
+    async def on_search(self) -> None:
+        while not isinstance(screen := self.screen, FindScreen):
+            await self.on_leave_screen()
+        screen.call_next(screen.action_search)
+
+    def on_resume(self) -> None:
+        if self._left:
+            self.push_screen(WalkScreen(self._tracer, *self._left))
+
+    def action_switch_theme(self) -> None:
+        if not self.no_color:
+            self.theme = theme.LIGHT.name if self.current_theme.dark else theme.DARK.name
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for node in filter(None, (screen, screen.focused)):
+            for binding in bindings_of(node):
+                run = partial(self.run_action, binding.action, node)
+                yield SystemCommand(
+                    f"{binding.description}  ({key_names(binding)[0]})", binding.tooltip, run, node is screen
+                )
+
+    def _lists(self) -> FindScreen:
+        request = self._request
+        # Options that came with an artifact are about that one, but for whose store it is.
+        defaults = Request(artifact="", scope=request.scope) if request.artifact.strip() else request
+        return FindScreen(self._tracer, defaults, self._starters)

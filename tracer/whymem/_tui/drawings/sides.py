@@ -1,0 +1,72 @@
+"""The two sides of a conflict, a distortion or a split identity, next to each other."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from rich.text import Text
+
+from whymem._describe import facts
+from whymem._records import Audit, Entity, Message, Record, text_of
+from whymem._scopes import format_scope
+from whymem._trace import Finding, Trace
+from whymem._tui.drawings.lines import BAD, FAINT, MUTED, clock, differing, fitted, line, name, passage, wrapped
+
+_MOST_LINES = 12
+
+
+@dataclass
+class Side:
+    head: Text
+    text: str
+    """What is compared with the other side."""
+    under: str = ""
+
+
+def sides_of(trace: Trace, finding: Finding) -> tuple[Side, Side] | None:
+    """The two things that a finding sets against each other, if it is of that sort."""
+    first, *others = [trace.records[key] for key in finding.records if key in trace.records] or [trace.artifact]
+    if finding.cause in ("split_identity", "foreign_scope"):
+        return _identities(trace, first, others)
+    if finding.cause == "overwritten":
+        return _overwritten(trace, first, others)
+    if finding.cause in ("both_live", "drift", "distorted") and others:
+        return _side(trace, first), _side(trace, others[0])
+    return None
+
+
+def draw_sides(left: Side, right: Side, width: int) -> list[Text]:
+    room = (width - 3) // 2
+    columns = [
+        [side.head, *wrapped(text, room, most=_MOST_LINES), *wrapped(passage(side.under, style=MUTED), room, most=4)]
+        for side, text in zip((left, right), differing(left.text, right.text), strict=True)
+    ]
+    rows = zip_longest(*columns, fillvalue=Text())
+    return [Text.assemble(fitted(first, room), (" │ ", FAINT), fitted(second, room)) for first, second in rows]
+
+
+def _side(trace: Trace, record: Record) -> Side:
+    head = Text.assemble(name(record))
+    if record.id == trace.verdict.culprit:
+        head.append("  ◀ culprit", BAD)
+    elif record.id in (trace.roles.get("right"), trace.roles.get("said")):
+        head.append("  right fact", "green")
+    return Side(head, text_of(record), " · ".join(facts(record)).replace(" UTC", ""))
+
+
+def _overwritten(trace: Trace, first: Record, others: list[Record]) -> tuple[Side, Side] | None:
+    turns = [each for each in others if isinstance(each, Message)]
+    if not (isinstance(first, Audit) and first.before and first.after):
+        return (_side(trace, turns[-1]), _side(trace, first)) if turns else None
+    told = [f"from {turn.author or turn.role or 'someone'}, {clock(turn.at)}" for turn in turns]
+    new, old = told if len(told) == 2 else ("", "")
+    return Side(Text("before", "bold"), first.before, old), Side(Text("after", "bold"), first.after, new)
+
+
+def _identities(trace: Trace, memory: Record, others: list[Record]) -> tuple[Side, Side]:
+    asked, stored = Text("asked as", "bold"), Text.assemble(("stored as", "bold"), "  ", line(memory.id, MUTED))
+    recall = trace.records.get(trace.roles.get("recall", ""))
+    question = text_of(recall) if recall else trace.request.question or ""
+    if len(others) == 2 and all(isinstance(each, Entity) for each in others):
+        return Side(asked, text_of(others[1]), question), Side(stored, text_of(others[0]), text_of(memory))
+    scope = recall.scope if recall and recall.scope and memory.scope not in trace.strangers else trace.scope
+    return Side(asked, format_scope(scope), question), Side(stored, format_scope(memory.scope), text_of(memory))

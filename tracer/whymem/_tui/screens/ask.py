@@ -1,0 +1,42 @@
+"""Saying what the answer should have been."""
+
+from typing import ClassVar
+
+from msgspec.structs import replace
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Label
+
+from whymem._request import Request
+from whymem._tui.keys import key
+from whymem._tui.widgets.field import Field, as_typed
+
+
+class Ask(ModalScreen[Request]):
+    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "dismiss", "Cancel", "Leave the trace as it is")]
+
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self._request = request
+        self._fields = {
+            "expected": Field(request.expected or "", placeholder="The right fact, or a record's id", id="expected"),
+            "question": Field(request.question or "", placeholder="Needed only if it is not logged", id="question"),
+        }
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog form") as box:
+            box.border_title, box.border_subtitle = "Ask", "enter trace · tab next · esc cancel"
+            yield Label("What should the answer have been?")
+            yield self._fields["expected"]
+            yield Label("What had the user asked?")
+            yield self._fields["question"]
+
+    def on_input_submitted(self) -> None:
+        changed = {
+            name: field.value.strip() or None
+            for name, field in self._fields.items()
+            if field.value != as_typed(getattr(self._request, name) or "")
+        }
+        self.dismiss(replace(self._request, **changed))

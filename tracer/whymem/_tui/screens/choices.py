@@ -1,0 +1,79 @@
+"""What a trace's pickers offer: the record to pin, and the moment to go to."""
+
+import contextlib
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from whymem._browse import Browser, Query
+from whymem._describe import title
+from whymem._errors import RequestError
+from whymem._moments import changes_in_scope
+from whymem._records import Audit, Memory, Message, Record, text_of
+from whymem._request import Request, parse_moment
+from whymem._scopes import format_scope
+from whymem._trace import Trace
+from whymem._tracer import Tracer
+from whymem._tui.drawings.lines import clock, short_id
+from whymem._tui.drawings.verdict import candidate_reason
+from whymem._tui.reads import Checkpoint
+from whymem._tui.screens.picker import Choice, Offer, among
+from whymem._tui.trail import Stop
+
+
+def records_to_pin(tracer: Tracer, trace: Trace, under_cursor: str | None) -> Offer[str]:
+    """Those that the matcher weighed and the rest of the trace's, or whatever a search finds."""
+    reasons = {each.record: candidate_reason(each) for each in reversed(trace.candidates)}
+
+    def offer(typed: str, checkpoint: Checkpoint) -> list[Choice[str]]:
+        records: list[Record] = sorted(trace.records.values(), key=lambda record: record.id not in reasons)
+        if typed.strip():
+            # The right record may be under another identity, so the search is not held to the asker's.
+            records = list(Browser(tracer.reader, checkpoint).listing(Query(text=typed)).records)
+            records.sort(key=lambda record: record.scope != trace.scope)
+        return [
+            Choice(
+                each.id,
+                title(each),
+                text_of(each),
+                reasons.get(each.id) or format_scope(each.scope),
+                each.id == under_cursor,
+            )
+            for each in records
+            if isinstance(each, Memory | Message | Audit)
+        ]
+
+    return offer
+
+
+def moments_to_visit(tracer: Tracer, stop: Stop) -> Offer[Request]:
+    """Every change to the asker's memories, and any time that is typed."""
+
+    def load(checkpoint: Checkpoint) -> list[Choice[Request]]:
+        moments: dict[datetime, Choice[Request]] = {
+            at: Choice(request, f"{clock(at):>20}", what) for at, what, request in stop.moments()
+        }
+        for change in (*changes_in_scope(tracer, stop.visit.trace), *stop.visit.changes):
+            what = f"{short_id(change.record)} {change.what}: {change.text[:300]}"
+            aside = "this trace" if change.record in stop.visit.watched else ""
+            if change.after != (stop.home or stop).moment:
+                moments[change.after] = Choice(
+                    replace(stop.request, at=change.after), f"{clock(change.at):>20}", what, aside
+                )
+        here = max((at for at in moments if at <= stop.moment), default=None)
+        return [
+            Choice(each.value, each.label, each.text, each.aside, at == here) for at, each in sorted(moments.items())
+        ]
+
+    listed = among(load)
+
+    def offer(typed: str, checkpoint: Checkpoint) -> list[Choice[Request]]:
+        with contextlib.suppress(RequestError):
+            if isinstance(at := parse_moment(typed.strip()), datetime):
+                return [
+                    Choice(replace(stop.request, at=at), clock(at), "the time that you typed"),
+                    *listed(typed, checkpoint),
+                ]
+        return list(listed(typed, checkpoint))
+
+    return offer

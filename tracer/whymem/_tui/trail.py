@@ -1,0 +1,76 @@
+"""The traces that the user has been through, with back and forward as in a browser."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from whymem._moments import Visit
+from whymem._request import Request
+
+
+@dataclass
+class Stop:
+    """One trace on the trail."""
+
+    visit: Visit
+    home: "Stop | None" = None
+    """For a trace at another moment: the one that the journey in time began from."""
+    cursor: str | None = None
+    old: bool = False
+    """True once the store has failed, so that this may no longer be so."""
+
+    @property
+    def request(self) -> Request:
+        return self.visit.trace.request
+
+    @property
+    def moment(self) -> datetime:
+        """The moment asked for. The trace's own may differ, since one near the recall's is taken to mean it."""
+        return self.request.at if isinstance(self.request.at, datetime) else self.visit.trace.moment
+
+    def moments(self) -> list[tuple[datetime, str, Request]]:
+        """Where a step in time can land, oldest first: each change, the moment first judged, and now."""
+        home, now = self.home or self, datetime.now(UTC)
+        moments = {now: ("now", replace(self.request, at="now"))}
+        if self.request.at == "now":
+            moments = {self.moment: moments[now]}
+        for change in self.visit.changes:
+            moments[change.after] = f"{change.record} {change.what}", replace(self.request, at=change.after)
+        if home.is_present:
+            moments = {at: each for at, each in moments.items() if each[1].at != "now"}
+        moments[home.moment] = "now" if home.is_present else "the moment first judged", home.request
+        return [(at, *moments[at]) for at in sorted(moments)]
+
+    @property
+    def is_present(self) -> bool:
+        trace = self.visit.trace
+        times = (record.at for record in trace.records.values())
+        return self.request.at == "now" or (self.request.at is None and trace.moment not in times)
+
+
+class Trail:
+    def __init__(self) -> None:
+        self._stops: list[Stop] = []
+        self._place = -1
+
+    @property
+    def current(self) -> Stop | None:
+        return self._stops[self._place] if self._stops else None
+
+    def go(self, stop: Stop, *, in_place: bool = False) -> None:
+        if in_place and self._stops:
+            self._stops[self._place] = stop
+        else:
+            self._place += 1
+            self._stops[self._place :] = [stop]
+
+    def step(self, by: int) -> bool:
+        """Go back or forward, and say whether there was anywhere to go."""
+        if possible := 0 <= self._place + by < len(self._stops):
+            self._place += by
+        return possible
+
+    def mark_old(self) -> None:
+        for stop in self._stops:
+            stop.old = True
