@@ -58,7 +58,9 @@ class Result:
 def load_sets(folders: list[Path]) -> list[CaseSet]:
     files = sorted({file for folder in folders for file in folder.rglob("cases.jsonl")})
     return [
-        CaseSet(file.parent.name, whymem.open(store), [json.loads(line) for line in file.read_bytes().splitlines() if line])
+        CaseSet(
+            file.parent.name, whymem.open(store), [json.loads(line) for line in file.read_bytes().splitlines() if line]
+        )
         for file in files
         if (store := file.with_name("store.jsonl")).exists()
     ]

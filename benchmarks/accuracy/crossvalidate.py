@@ -26,7 +26,9 @@ def cross_validate(sets: list[CaseSet]) -> None:
         held_out: list[bool] = []
         winners: Counter[tuple[float, ...]] = Counter()
         for left_out in conversations:
-            best = max(outcomes, key=lambda values: sum(e.right for e in outcomes[values] if e.conversation != left_out))
+            best = max(
+                outcomes, key=lambda values: sum(e.right for e in outcomes[values] if e.conversation != left_out)
+            )
             winners[best] += 1
             held_out += [each.right for each in outcomes[best] if each.conversation == left_out]
         usual = dict(zip(grid, winners.most_common(1)[0][0], strict=True))
@@ -37,7 +39,9 @@ def _task(case: dict[str, object]) -> str:
     return "source" if "source" in case else "incident" if "cause" in case else "class"
 
 
-def _try_each(sets: list[CaseSet], settings: object, grid: dict[str, tuple[float, ...]]) -> dict[tuple[float, ...], list[Result]]:
+def _try_each(
+    sets: list[CaseSet], settings: object, grid: dict[str, tuple[float, ...]]
+) -> dict[tuple[float, ...], list[Result]]:
     shipped = {name: getattr(settings, name) for name in grid}
     outcomes = {}
     for values in itertools.product(*grid.values()):

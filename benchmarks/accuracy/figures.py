@@ -52,7 +52,9 @@ def print_misses(results: list[Result]) -> None:
     print("\nMisses")
     for each in results:
         verdict = each.trace.verdict
-        if not (each.wholly_right if each.task == "incident" else each.right) or (each.task == "source" and each.accuses):
+        if not (each.wholly_right if each.task == "incident" else each.right) or (
+            each.task == "source" and each.accuses
+        ):
             wanted = each.case.get("source") or each.case.get("cause") or each.case["class"]
             got = f"{each.first_source}, {verdict.cause}" if each.task == "source" else verdict.cause
             print(f"  {each.set_name} {each.case['artifact']}: wanted {wanted}, got {got}. {verdict.summary}")

@@ -1,7 +1,15 @@
 """The classes and causes. Their names are permanent; within a class, the first cause that holds is given."""
 
 CAUSES: dict[str, tuple[str, ...]] = {
-    "wrong_source": ("foreign_scope", "retired_but_served", "distorted", "ungrounded", "unsourced", "stale", "bad_source"),
+    "wrong_source": (
+        "foreign_scope",
+        "retired_but_served",
+        "distorted",
+        "ungrounded",
+        "unsourced",
+        "stale",
+        "bad_source",
+    ),
     "failed_join": ("split_identity", "dangling_id", "over_merge"),
     "retrieval_miss": ("unsearchable", "inverted_scores", "crowded_out", "below_cutoff", "outranked", "not_returned"),
     "silent_conflict": ("overwritten", "drift", "both_live"),
@@ -9,7 +17,7 @@ CAUSES: dict[str, tuple[str, ...]] = {
     "not_memory": ("ignored_status", "ignored_evidence", "unsupported", "nothing_relevant"),
     "intact": ("verified",),
     "undetermined": ("blind_spot", "ambiguous", "not_found"),
-}  # fmt: skip
+}
 CLASS_OF = {cause: name for name, causes in CAUSES.items() for cause in causes}
 
 

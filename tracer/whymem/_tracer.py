@@ -27,7 +27,7 @@ _TORN_READ_CAUSES = ("phantom_write", "dangling_id", "never_settled", "false_mar
 
 
 class Tracer:
-    """Traces requests against one reader. What it has read is reused only while the stores are known to be unchanged."""
+    """Traces requests against one reader. What it has read is reused only while the stores are unchanged."""
 
     def __init__(self, reader: Reader, limits: Limits | None = None) -> None:
         self.reader = reader
@@ -171,7 +171,8 @@ def _ambiguous(traces: list[Trace]) -> Trace:
     records = {each.artifact.id: each.artifact for each in traces}
     verdict = Finding(
         cause="ambiguous",
-        summary=f"The text fits {len(traces)} {'scopes' if pasted else 'records'} that get different verdicts: {listed}.",
+        summary=f"The text fits {len(traces)} {'scopes' if pasted else 'records'} that get different verdicts: "
+        f"{listed}.",
         fix="Say who was asking with --scope."
         if pasted
         else "Trace one of them by its id, or narrow it down with --scope, --question or --at.",
@@ -204,7 +205,8 @@ def _not_found(source: Source, request: Request) -> Trace:
     verdict = Finding(
         cause="not_found",
         summary=f"Nothing {where} resembles {quoted(text_of(artifact), 90)}.",
-        fix="Check the id, --scope and --store. If this is a wrong answer that was not logged, say what it should have been with --expected.",
+        fix="Check the id, --scope and --store. If this is a wrong answer that was not logged, say what it should "
+        "have been with --expected.",
     )
     return Trace(
         request=request,

@@ -105,12 +105,14 @@ def _batch(tracer: "Tracer", path: str, defaults: "Request", fail_on: tuple[str,
     if not as_json or bad or (fail_on and undecided):
         failures = sum(map(is_failure, classes))
         click.echo(
-            f"{len(classes)} traced: {failures} failed, {classes.count('intact')} intact, {undecided} undetermined; {bad} bad lines",
+            f"{len(classes)} traced: {failures} failed, {classes.count('intact')} intact, {undecided} undetermined; "
+            f"{bad} bad lines",
             err=True,
         )
     if fail_on and undecided and "undetermined" not in fail_on:
         click.echo(
-            "note: an undetermined case proves no repair; a retrieval miss needs a fresh recall or --replay to be judged again",
+            "note: an undetermined case proves no repair; a retrieval miss needs a fresh recall or --replay to be "
+            "judged again",
             err=True,
         )
     return Exit.CANNOT_RUN if bad else Exit.FAILURE_FOUND if set(classes) & set(fail_on) else Exit.OK

@@ -67,7 +67,8 @@ def dangling_id(case: Case, origins: Origins) -> Finding | None:
     others = f" and {len(broken) - 1} more" if len(broken) > 1 else ""
     return finding(
         case, "dangling_id", holder, memory,
-        summary=f"{said(holder)} cites `{key}`{others} as a source, and no record has that id: it was invented, or the row is gone.",
+        summary=f"{said(holder)} cites `{key}`{others} as a source, and no record has that id: it was invented, or the "
+        "row is gone.",
         fix=f"Find the real source of {memory.id} and correct the pointer, or mark it unverified. Check source ids "
         "against the store at write time, and retire rows instead of deleting them.",
         proven=always,
@@ -94,7 +95,8 @@ def over_merge(case: Case, origins: Origins) -> Finding | None:
             return finding(
                 case, "over_merge", entity, memory, proof,
                 summary=f"The entity `{entity.name}` ({entity.id}) joins two that {said(proof)} shows to be different.",
-                fix=f"Split {entity.id} in two and move each memory to its own. Do not merge entities on a like name alone.",
+                fix=f"Split {entity.id} in two and move each memory to its own. Do not merge entities on a like name "
+                "alone.",
             )  # fmt: skip
     sources = [link.parent for link in origins.current if isinstance(link.parent, Message)]
     names = [token for token in case.matcher.content(case.text(memory)) if case.matcher.is_name(token)]

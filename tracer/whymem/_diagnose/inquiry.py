@@ -4,8 +4,11 @@ from msgspec.structs import replace
 
 from whymem._diagnose import missing_settlement, order, undecided
 from whymem._diagnose.finding import said
+from whymem._diagnose.incident import Findings, Incident
+from whymem._diagnose.unbacked import answer_without_memory
 from whymem._evidence.history import State
 from whymem._evidence.identity import Relation
+from whymem._match.change import current_tokens
 from whymem._match.claims import STATED, Claim, Match
 from whymem._match.speech import asserted, holds_facts
 from whymem._match.text import Text
@@ -53,7 +56,7 @@ class Inquiry:
         elif isinstance(artifact, Entity):
             self._entity(artifact)
 
-    def _add(self, findings: order.Findings) -> None:
+    def _add(self, findings: Findings) -> None:
         seen = {(each.cause, each.culprit) for each in self.findings}
         for each in findings:
             if each is not None and (each.cause, each.culprit) not in seen:
@@ -76,10 +79,15 @@ class Inquiry:
             and not (case.question and case.question.whole.has(token))
             for token in text.tokens
         )
-        whole = not match.missing or (
+        whole = (not match.missing and match.score >= _ALREADY_STATED) or (
             bool(keys) and len(keys) == len(claim.keys) and not rival and match.score >= _ALREADY_STATED
         )
-        if match.score and whole and spoken and not (text.cues("abstentions") and not keys):
+        if (
+            whole
+            and spoken
+            and bool(expected.negations) == bool(text.negations)
+            and not (text.cues("abstentions") and not keys)
+        ):
             case.note(f"the {what} already states the expected fact, so it is judged as it stands")
             return None
         return expected
@@ -93,10 +101,10 @@ class Inquiry:
         self._hops_to_memory(answer, backers, served)
         if backers and (backers[0].served is None or backers[0].served.stored or not case.evidence.complete("memory")):
             self.chain = walk_back(case, backers[0].memory)
-        incident = order.Incident(served, wrong, backers, self.chain)
+        incident = Incident(served, wrong, backers, self.chain)
         if expected is not None:
             claim = Claim.of(
-                case.matcher, expected, question=case.question, other=text, other_tokens=asserted(text, case.question)
+                case.matcher, expected, tokens=current_tokens(expected), question=case.question, other=text
             )
             self._follow(incident, claim)
             return
@@ -107,7 +115,7 @@ class Inquiry:
     def _sound_answer(self, answer: Answer, wrong: Claim | None) -> Finding:
         case = self.case
         if self.chain:
-            return order.conclusion(case, answer, self.chain)
+            return undecided.conclusion(case, answer, self.chain)
         spoken = (
             [each for each in follow(case, wrong, [], set(), None, quietly=True).said if each.match.score >= STATED]
             if wrong
@@ -120,7 +128,7 @@ class Inquiry:
                 answer, here.message, "inferred", "said in the same thread, so no memory was needed", here.match.words
             )
             return undecided.verified(case, answer, here.message)
-        return order.answer_without_memory(case, answer, wrong)
+        return answer_without_memory(case, answer, wrong)
 
     def _hops_to_memory(self, answer: Answer, backers: list[Backer], served: list[Served]) -> None:
         case = self.case
@@ -133,9 +141,8 @@ class Inquiry:
                 self._hit_hop(backer.served, f", {states}", backer.match.words)
         for each in served:
             if each.memory and each.hit.returned and case.evidence.relation(each.memory) is Relation.STRANGER:
-                case.note(
-                    f"hit {each.rank} of {each.recall.id} belongs to {format_scope(case.keep(each.memory) and each.memory.scope)}"
-                )
+                case.keep(each.memory)
+                case.note(f"hit {each.rank} of {each.recall.id} belongs to {format_scope(each.memory.scope)}")
         case.keep(*(each.memory for each in served[:100] if each.stored))
 
     def _hit_hop(self, served: Served, more: str = "", words: tuple[str, ...] = ()) -> None:
@@ -146,7 +153,7 @@ class Inquiry:
         basis = "inferred" if served.by_text or served.recall.replayed else "recorded"
         self.case.hop(served.recall, served.memory, basis, f"{place}{score}{more}", words)
 
-    def _follow(self, incident: order.Incident, claim: Claim) -> None:
+    def _follow(self, incident: Incident, claim: Claim) -> None:
         case = self.case
         pinned = self._pinned
         if isinstance(pinned, Audit):
@@ -182,16 +189,19 @@ class Inquiry:
         text = case.text(memory)
         expected = self._right_fact(text, "memory")
         wrong = Claim.of(case.matcher, text, question=case.question, other=expected)
-        incident = order.Incident([], wrong, [Backer(memory, Match(1.0))], chain)
+        incident = Incident([], wrong, [Backer(memory, Match(1.0))], chain)
         if expected is not None:
             case.roles["behind"] = memory.id
-            self._follow(incident, Claim.of(case.matcher, expected, question=case.question, other=text))
+            self._follow(
+                incident,
+                Claim.of(case.matcher, expected, tokens=current_tokens(expected), question=case.question, other=text),
+            )
             return
         self._add(order.without_right_fact(case, incident))
         if standing.state is State.RETIRED:
             self._add(order.rules_fed_by(case, memory))
         if not self.findings:
-            self.findings.append(order.conclusion(case, memory, chain))
+            self.findings.append(undecided.conclusion(case, memory, chain))
 
     def _message(self, message: Message) -> None:
         """A message is where walks end, so the question is what became of it."""
@@ -204,7 +214,7 @@ class Inquiry:
             self.findings.append(undecided.verified(case, message, message))
             return
         self._pinned = message
-        self._follow(order.Incident([], None, [], None), Claim.of(case.matcher, self._expected or case.text(message)))
+        self._follow(Incident([], None, [], None), Claim.of(case.matcher, self._expected or case.text(message)))
 
     def _audit_row(self, row: Audit) -> None:
         case = self.case

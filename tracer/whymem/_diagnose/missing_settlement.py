@@ -16,6 +16,7 @@ from whymem._walk.origins import find_origins
 _UNSETTLED = {"pending": "pending", "queued": "pending", "running": "pending", "processing": "pending"} | dict.fromkeys(
     ("failed", "error", "cancelled"), "failed"
 )
+_NAMES_IT = 0.3
 _SAME_TURN = timedelta(minutes=10)
 
 
@@ -78,6 +79,18 @@ def raced(case: Case, holder: Holder, fate: Fate) -> Finding | None:
     )  # fmt: skip
 
 
+def settled_late(case: Case, job: Job, source: Record | None) -> Finding | None:
+    """A race that only the job shows, where the store does not list its memories."""
+    if source is None or job.settled_at is None or not surely_before(case.moment, job.settled_at):
+        return None
+    return finding(
+        case, "raced", job, source, *case.recalls[:1],
+        summary=f"{job.id} took {said(source)} on {human_time(job.at)}, and settled "
+        f"{human_span(job.settled_at - case.moment)} after the {'recall' if case.recalls else 'moment judged'}.",
+        fix=f"Wait for a write like {job.id} to settle before the next search, or keep the latest turns in the prompt.",
+    )  # fmt: skip
+
+
 def never_settled(case: Case, job: Job, *about: Record | None, proven: bool = False) -> Finding | None:
     state = _UNSETTLED.get(job.status or "")
     if state is None or _retried(case, job):
@@ -90,8 +103,10 @@ def never_settled(case: Case, job: Job, *about: Record | None, proven: bool = Fa
     taken = next((each for each in about if each is not None), None)
     return finding(
         case, "never_settled", job, *about,
-        summary=f"The {job.name or 'write'} job {job.id}{f' took {said(taken)}' if taken else ' was submitted'} on {human_time(job.at)}, and {why}.",
-        fix=f"Run {job.id} again{' once its error is mended' if state == 'failed' else ', and check that its worker is alive'}. "
+        summary=f"The {job.name or 'write'} job {job.id}{f' took {said(taken)}' if taken else ' was submitted'} on "
+        f"{human_time(job.at)}, and {why}.",
+        fix=f"Run {job.id} "
+        f"again{' once its error is mended' if state == 'failed' else ', and check that its worker is alive'}. "
         "Alert on jobs that fail or stay pending.",
         proven=proven,
         by_absence=state == "failed",
@@ -153,7 +168,8 @@ def phantom_output(case: Case, job: Job, *about: Record | None, proven: bool = F
         return None
     return finding(
         case, "phantom_write", job, *about,
-        summary=f"The {job.name or 'write'} job {job.id} says that it wrote `{missing[0]}` on {human_time(job.settled_at or job.at)}, and the store has no such memory.",
+        summary=f"The {job.name or 'write'} job {job.id} says that it wrote `{missing[0]}` on "
+        f"{human_time(job.settled_at or job.at)}, and the store has no such memory.",
         fix=f"Run {job.id} again on its inputs. Mark a job as settled only after the store has confirmed its writes.",
         proven=proven,
         by_absence=True,
@@ -170,7 +186,8 @@ def unheeded_delete(case: Case, memory: Memory) -> Finding | None:
         return None
     return finding(
         case, "phantom_write", row, memory,
-        summary=f"The audit row {row.id} says that {said(memory)} was deleted on {human_time(row.at)}, and the store still holds it as live.",
+        summary=f"The audit row {row.id} says that {said(memory)} was deleted on {human_time(row.at)}, and the store "
+        "still holds it as live.",
         fix=f"Repeat the delete of {memory.id} and check that it took. Log a delete only when it matched a row.",
         proven=case.answer is None,
     )  # fmt: skip
@@ -192,7 +209,8 @@ def missed_delete(case: Case, row: Audit, *about: Record | None, proven: bool = 
         case, "phantom_write", row, *about,
         summary=f"The audit row {row.id} deletes `{row.memory}`, which was never added, so it removed nothing"
         + (f" and {said(meant)} is still live." if meant else "."),
-        fix=f"Retire the memory that was meant{f' ({meant.id})' if meant else ''} by its real id. Treat a delete that matches no row as an error.",
+        fix=f"Retire the memory that was meant{f' ({meant.id})' if meant else ''} by its real id. Treat a delete that "
+        "matches no row as an error.",
         proven=proven,
         by_absence=True,
     )  # fmt: skip
@@ -207,11 +225,20 @@ def deletes_meant_for(case: Case, memory: Memory | None, sources: list[Record]) 
             return case.matcher.share(case.matcher.text(row.before), case.text(memory)) > 0.8 and not surely_before(
                 row.at, memory.at
             )
+        if memory and not surely_before(row.at, memory.at):
+            case.pool.need(row.sources or ())
+            asked = (each for key in row.sources or () if isinstance(each := case.pool.get(key), Message))
+            if any(case.matcher.share(case.text(memory), case.text(each)) >= _NAMES_IT for each in asked):
+                return True
         return not keys.isdisjoint(row.sources or ()) or (
             row.sources is None and any(_follows(row, each) for each in sources)
         )
 
-    return [row for row in case.evidence.stray_deletes if compatible(row.scope, memory and memory.scope) and meant(row)]
+    return [
+        row
+        for row in case.evidence.stray_deletes
+        if compatible(row.scope, memory.scope if memory else None) and meant(row)
+    ]
 
 
 def false_marker(case: Case, job: Job, source: Message | Memory | None = None) -> Finding | None:
@@ -231,8 +258,10 @@ def false_marker(case: Case, job: Job, source: Message | Memory | None = None) -
         return None
     return finding(
         case, "false_marker", job, source,
-        summary=f"The {job.name or 'write'} job {job.id} marked {said(source)} as consumed on {human_time(job.settled_at or job.at)}, and wrote nothing at all.",
-        fix=f"Clear the markers on the inputs of {job.id} and run it again. Advance a marker only after the write has landed.",
+        summary=f"The {job.name or 'write'} job {job.id} marked {said(source)} as consumed on "
+        f"{human_time(job.settled_at or job.at)}, and wrote nothing at all.",
+        fix=f"Clear the markers on the inputs of {job.id} and run it again. Advance a marker only after the write has "
+        "landed.",
         by_absence=True,
     )  # fmt: skip
 
@@ -267,8 +296,10 @@ def lost(case: Case, holder: Holder, *, proven: bool = False) -> Finding:
     )
     return finding(
         case, "lost", memory, standing.row,
-        summary=f"The right fact was stored in {said(memory)}, which {how}{by} on {human_time(standing.since)}, with nothing in its place.",
-        fix=f"Restore {memory.id} unless the user asked for it to be forgotten, and review {rule} so that lasting facts are kept.",
+        summary=f"The right fact was stored in {said(memory)}, which {how}{by} on {human_time(standing.since)}, with "
+        "nothing in its place.",
+        fix=f"Restore {memory.id} unless the user asked for it to be forgotten, and review {rule} so that lasting "
+        "facts are kept.",
         proven=proven,
         by_absence=True,
     )  # fmt: skip
@@ -284,7 +315,8 @@ def never_extracted(case: Case, message: Message, near: Holder | None = None) ->
     )
     return finding(
         case, "never_extracted", message, near.memory if nearest and near else None,
-        summary=f"The fact was said in {said(message)} on {human_time(message.at)}, and no memory ever held it.{nearest}",
+        summary=f"The fact was said in {said(message)} on {human_time(message.at)}, and no memory ever held "
+        f"it.{nearest}",
         fix=f"Add the fact from {message.id} as a memory, and use that message as a test of the extraction step.",
         by_absence=True,
     )  # fmt: skip

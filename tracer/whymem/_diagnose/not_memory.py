@@ -15,7 +15,8 @@ def ignored_status(case: Case, answer: Answer) -> Finding | None:
     recall = case.recalls[0]
     return finding(
         case, "ignored_status", answer, recall,
-        summary=f"The recall {recall.id} said `{recall.status}`, and the agent asserted {quoted(answer.text, 90)} anyway.",
+        summary=f"The recall {recall.id} said `{recall.status}`, and the agent asserted {quoted(answer.text, 90)} "
+        "anyway.",
         fix=f"Pass the recall's status to the agent, and have it say that it does not know on `{recall.status}`.",
     )  # fmt: skip
 
@@ -24,9 +25,11 @@ def ignored_evidence(case: Case, answer: Answer, holder: Holder) -> Finding:
     assert holder.served is not None
     return finding(
         case, "ignored_evidence", answer, holder.memory, holder.served.recall,
-        summary=f"The right fact was delivered: {said(holder.memory)} was hit {holder.served.rank} of {holder.served.recall.id}, "
+        summary=f"The right fact was delivered: {said(holder.memory)} was hit {holder.served.rank} of "
+        f"{holder.served.recall.id}, "
         "with nothing against it, and the answer did not use it.",
-        fix=f"Leave the store alone. Check that {holder.memory.id} reached the prompt uncut, then look at the prompt and the model.",
+        fix=f"Leave the store alone. Check that {holder.memory.id} reached the prompt uncut, then look at the prompt "
+        "and the model.",
     )  # fmt: skip
 
 
@@ -53,7 +56,9 @@ def nothing_relevant(case: Case, recall: Recall) -> Finding | None:
         return None
     return finding(
         case, "nothing_relevant", recall,
-        summary=f"{said(recall)} came back empty, and its best score of {best:.3g} was far from the cutoff of {cutoff:g}: nothing relevant was there to find.",
-        fix="Do not loosen the cutoff: that would only let noise in. If the fact should have been stored, give it with --expected to see where it stopped.",
+        summary=f"{said(recall)} came back empty, and its best score of {best:.3g} was far from the cutoff of "
+        f"{cutoff:g}: nothing relevant was there to find.",
+        fix="Do not loosen the cutoff: that would only let noise in. If the fact should have been stored, give it "
+        "with --expected to see where it stopped.",
         proven=True,
     )  # fmt: skip

@@ -143,7 +143,8 @@ def below_cutoff(case: Case, recall: Recall, holder: Holder | None, *, proven: b
     if holder and score is not None and fails_cutoff(recall, score):
         return finding(
             case, "below_cutoff", holder.memory, recall,
-            summary=f"The right fact is in {said(holder.memory)}, which scored {score:.3g} against a cutoff of {recall.cutoff:g}.",
+            summary=f"The right fact is in {said(holder.memory)}, which scored {score:.3g} against a cutoff of "
+            f"{recall.cutoff:g}.",
             fix=f"A cutoff of {_admitting(recall, score):g} would have let it through{_and_limit(recall, holder)}. Try "
             "that on other queries first, or word the memory nearer to how people ask.",
             proven=proven,
@@ -156,7 +157,8 @@ def below_cutoff(case: Case, recall: Recall, holder: Holder | None, *, proven: b
     where = f"The right fact is in {said(holder.memory)}, and " if holder else ""
     return finding(
         case, "below_cutoff", holder.memory if holder else recall, recall,
-        summary=f"{where}{'the' if holder else 'The'} recall {recall.id} came back empty: its best score was {best:.3g}, against a cutoff of {cutoff:g}.",
+        summary=f"{where}{'the' if holder else 'The'} recall {recall.id} came back empty: its best score was "
+        f"{best:.3g}, against a cutoff of {cutoff:g}.",
         fix=f"A cutoff of {_admitting(recall, best):g} would have returned the best candidate. Check what that "
         "candidate was, and try the new cutoff on other queries first.",
         proven=holder is None,
@@ -177,7 +179,8 @@ def outranked(case: Case, recall: Recall, holder: Holder, *, proven: bool = Fals
     )
     return finding(
         case, "outranked", holder.memory, recall,
-        summary=f"The right fact is in {said(holder.memory)}{_placing(holder)}, and others filled the limit of {recall.top_k}.",
+        summary=f"The right fact is in {said(holder.memory)}{_placing(holder)}, and others filled the limit of "
+        f"{recall.top_k}.",
         fix=f"{limit}. Or rerank a larger pool, or add keyword search for the exact terms.",
         proven=proven,
     )  # fmt: skip
@@ -186,7 +189,8 @@ def outranked(case: Case, recall: Recall, holder: Holder, *, proven: bool = Fals
 def not_returned(case: Case, recall: Recall, holder: Holder, *, proven: bool = False) -> Finding:
     return finding(
         case, "not_returned", holder.memory, recall,
-        summary=f"The right fact was live in {said(holder.memory)}, and {recall.id} left it out. The log does not say why.",
+        summary=f"The right fact was live in {said(holder.memory)}, and {recall.id} left it out. The log does not say "
+        "why.",
         fix=f"Run the search again and look for {holder.memory.id}: check its filter, limit and cutoff, and that "
         "the index is up to date. Log rejected candidates with their scores.",
         proven=proven,

@@ -10,9 +10,9 @@ from whymem._trace import Finding
 from whymem._visible import quoted
 from whymem._walk.case import Case
 from whymem._walk.origins import Origins, find_origins
+from whymem._walk.rivals import is_habit
 
 _STRENGTH = {"user": 3, "document": 2, "tool": 2, "system": 2, "assistant": 1}
-_HABITS = ("heuristic", "rule", "principle")
 _WELL_REINFORCED = 3
 
 
@@ -22,7 +22,8 @@ def overwritten(case: Case, now: Memory, before: Memory, row: Audit | None) -> F
     when = human_time(row.at if row else now.at)
     return finding(
         case, "overwritten", row or now, now, before, new, old,
-        summary=f"On {when}, {row.id if row else now.id} replaced {quoted(before.text, 90)} with {quoted(now.text, 90)}, {why}.",
+        summary=f"On {when}, {row.id if row else now.id} replaced {quoted(before.text, 90)} with "
+        f"{quoted(now.text, 90)}, {why}.",
         fix=f"Restore the earlier text of {before.id}. Let no update replace a value that came from a newer or "
         "stronger source (the user, then a document or tool, then the assistant).",
     )  # fmt: skip
@@ -70,7 +71,7 @@ def _weaker(new: Message | None, old: Message | None, now: Memory, before: Memor
 
 def drift(case: Case, first: Memory, second: Memory) -> Finding | None:
     old, new = (second, first) if surely_before(second.at, first.at) else (first, second)
-    if not all((each.layer or "").lower() in _HABITS for each in (old, new)) or not surely_before(old.at, new.at):
+    if not (is_habit(old) and is_habit(new)) or not surely_before(old.at, new.at):
         return None
     weight = old.reinforced if old.reinforced is not None else len(old.sources or ())
     if weight < _WELL_REINFORCED:
@@ -78,7 +79,8 @@ def drift(case: Case, first: Memory, second: Memory) -> Finding | None:
     rising = f", reinforced {new.reinforced:g} times," if new.reinforced else ""
     return finding(
         case, "drift", old, new,
-        summary=f"The old {old.layer} {said(old)}, reinforced {weight:g} times, and the newer {said(new)}{rising} say the opposite.",
+        summary=f"The old {old.layer} {said(old)}, reinforced {weight:g} times, and the newer {said(new)}{rising} say "
+        "the opposite.",
         fix=f"Ask which one holds now, and supersede the other. Let reinforcement fade with age, so that {old.id} "
         "cannot win on its count alone.",
     )  # fmt: skip

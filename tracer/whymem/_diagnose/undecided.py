@@ -1,8 +1,11 @@
 """intact and undetermined: the verdicts that accuse nothing."""
 
+from whymem._diagnose import wrong_source
 from whymem._diagnose.finding import finding, said
+from whymem._evidence.history import State
 from whymem._records import Memory, Record
 from whymem._trace import Finding
+from whymem._walk.backward import Chain
 from whymem._walk.case import Case
 from whymem._walk.forward import Holder
 
@@ -36,7 +39,8 @@ def no_recall(case: Case, holder: Holder) -> Finding:
         advice = "Give the user's question with --question, so that the logged recall can be found."
     return blind_spot(
         case,
-        f"The right fact was stored and live in {said(holder.memory)}, but {lack}. Either the search missed it or the model ignored it.",
+        f"The right fact was stored and live in {said(holder.memory)}, but {lack}. Either the search missed it or the "
+        "model ignored it.",
         advice or _SEE_THE_RECALL,
         holder.memory,
     )
@@ -63,3 +67,27 @@ def messages_missing(case: Case) -> str:
         if case.evidence.recorded("message")
         else "the store keeps no messages"
     )
+
+
+def retired_at_unknown_time(case: Case, memory: Memory, doubt: str) -> Finding:
+    summary = f"It turns on whether {said(memory)} was still live at the recall, and {doubt}."
+    return blind_spot(case, summary, "Record the time at which a memory is retired.", memory)
+
+
+def conclusion(case: Case, start: Record, chain: Chain) -> Finding:
+    """The verdict on a chain in which no fault was found."""
+    standing = case.standing(chain.head)
+    if case.recalls and standing.doubt and standing.state is State.RETIRED:
+        return retired_at_unknown_time(case, chain.head, standing.doubt)
+    for step in chain.steps:
+        if step.broken:
+            return source_out_of_reach(
+                case, step.memory, f"`{step.broken[0][1]}` is not there, and {messages_missing(case)}"
+            )
+        if not step.current:
+            loose = "no message shares its words, though it may be a loose paraphrase or a direct edit"
+            why = loose if wrong_source.messages_complete(case, step.memory) else messages_missing(case)
+            return source_out_of_reach(case, step.memory, why)
+    if not chain.roots:
+        return source_out_of_reach(case, chain.head, "its sources only lead back to each other")
+    return verified(case, start, chain.roots[0].parent)

@@ -3,36 +3,25 @@
 import re
 from datetime import datetime, timedelta
 
-from whymem._diagnose.finding import finding, said, words
+from whymem._diagnose.finding import finding, said
 from whymem._evidence.history import State
-from whymem._evidence.identity import Relation, compatible
+from whymem._evidence.identity import Relation
 from whymem._match.claims import STATED, Claim
-from whymem._match.contrary import disagreement, rivalry, says_the_same
+from whymem._match.contrary import disagreement, says_the_same
 from whymem._match.detect import detect_language
-from whymem._match.distortion import Departure, Passage, departure
 from whymem._match.speech import agrees
-from whymem._match.tokens import Token
-from whymem._records import Answer, Memory, Message, Record
+from whymem._records import Answer, Memory, Message
 from whymem._scopes import format_scope
 from whymem._times import human_span, human_time, surely_before
 from whymem._trace import Finding
 from whymem._walk.backward import Chain
 from whymem._walk.behind import Backer
 from whymem._walk.case import STAMP_SLACK, Case
-from whymem._walk.origins import Link, Origins, find_origins
+from whymem._walk.origins import Link, Origins
 
 _ABOUT_THE_AGENT = re.compile(r"(?i)\b(assistant|agent|was (told|advised|given|recommended|shown))\b")
-_BEARS_OUT = 0.5
 # A source can be a little older than the memory that was made from it.
 SOURCE_AGE = timedelta(days=1)
-_DIFFERENCES = {
-    "value": "has {ours} where {source} has {theirs}",
-    "date": "has {ours} where {source} means {theirs}",
-    "name": "names {ours} where {source} names {theirs}",
-    "speaker": "gives to the wrong person what {source} says of {theirs}",
-    "maybe": "states as a fact what {source} only weighs, with {theirs}",
-    "denial": "says the opposite of {source}",
-}
 
 
 def foreign_scope(case: Case, backer: Backer) -> Finding | None:
@@ -42,7 +31,8 @@ def foreign_scope(case: Case, backer: Backer) -> Finding | None:
     asker = format_scope(identity.asker)
     return finding(
         case, "foreign_scope", memory, backer.served.recall if backer.served else None,
-        summary=f"The answer came from {said(memory)}, which belongs to {format_scope(memory.scope)}, and {asker} was asking.",
+        summary=f"The answer came from {said(memory)}, which belongs to {format_scope(memory.scope)}, and {asker} was "
+        "asking.",
         fix=f"Filter every search by the asker ({asker}); this one searched {format_scope(identity.search)}. "
         f"Leave {memory.id} as it is, and treat this as a possible leak of its owner's data.",
     )  # fmt: skip
@@ -83,8 +73,10 @@ def retired_parent(case: Case, origins: Origins, chain: Chain) -> Finding | None
             continue
         return finding(
             case, "retired_but_served", parent, chain.head, standing.row, successor,
-            summary=f"{said(parent)} was retired on {human_time(standing.since)}, and still feeds {said(chain.head)}, which is live.",
-            fix=f"Review {chain.head.id} now that its source is gone, and have retiring a memory flag whatever was built on it.",
+            summary=f"{said(parent)} was retired on {human_time(standing.since)}, and still feeds {said(chain.head)}, "
+            "which is live.",
+            fix=f"Review {chain.head.id} now that its source is gone, and have retiring a memory flag whatever was "
+            "built on it.",
             proven=not contrary,
         )  # fmt: skip
     return None
@@ -101,106 +93,12 @@ def _absorbed(case: Case, parent: Memory, child: Memory, retired: datetime | Non
     return successor is not None and says_the_same(case.text(parent), case.text(successor), case.matcher)
 
 
-def distorted(case: Case, origins: Origins) -> Finding | None:
-    memory, links = origins.memory, origins.current[:50]
-    if not links or (origins.version.row and origins.version.row.action != "add" and _weak(links[0])):
-        return None
-    found = departure(
-        case.text(memory),
-        [_passage(case, link) for link in links],
-        case.matcher,
-        lambda token: _said_elsewhere(case, origins, token),
-    )
-    if found is None or (links[0].basis == "inferred" and _in_doubt(case, origins, found)):
-        return None
-    return misstated(case, memory, links[found.source].parent, found)
-
-
-def departs_from(case: Case, memory: Memory, message: Message, wrong: Claim, right: Claim) -> Finding | None:
-    """The memory has the wrong answer's detail in the place where its own source has the right one."""
-    text, source = case.text(memory), case.text(message)
-    asked = [*right.text.tokens, *(case.question.tokens if case.question else ())]
-    details = [[token for token, _ in claim.detail] for claim in (wrong, right)]
-    how = rivalry(text, details[0], source, details[1], asked, case.matcher)
-    origins = find_origins(case, memory)
-    added = [token for token in text.tokens if how and token.surface in how.first]
-    if how is None or any(source.whole.has(token) or _said_elsewhere(case, origins, token) for token in added):
-        return None
-    return misstated(
-        case, memory, message, Departure("value" if how.first and how.second else "denial", 0, how.first, how.second)
-    )
-
-
-def misstated(case: Case, memory: Memory, source: Record, how: Departure) -> Finding:
-    difference = _DIFFERENCES[how.what].format(
-        ours=words(how.ours), theirs=words(how.theirs), source=f"its source {said(source)}"
-    )
-    return finding(
-        case, "distorted", memory, source,
-        summary=f"{said(memory)} {difference}.",
-        fix=f"Correct {memory.id} to what {source.id} says, review whatever was built on it, and add {source.id} "
-        "to the tests of the step that wrote it.",
-    )  # fmt: skip
-
-
-def _weak(link: Link) -> bool:
-    return link.basis == "inferred" and link.share < _BEARS_OUT
-
-
-def _in_doubt(case: Case, origins: Origins, found: Departure) -> bool:
-    """With a guessed source, a second guess that bears the memory out leaves no accusation."""
-    text = case.text(origins.memory)
-    return found.what in ("speaker", "maybe", "denial") and any(
-        link.share >= max(_BEARS_OUT, origins.links[0].share - 0.1)
-        and not _agents_own(link)
-        and not departure(text, [_passage(case, link)], case.matcher, lambda _: False)
-        for link in origins.runners_up
-    )
-
-
-def _passage(case: Case, link: Link) -> Passage:
-    parent = link.parent
-    if not isinstance(parent, Message):
-        return Passage(case.text(parent), parent.at, spoken=False)
-    earlier, _ = case.evidence.neighbours(parent, 2)
-    # What the agent suggested and the speaker then corrected supports nothing.
-    corrected = case.text(parent).negations or case.text(parent).cues("changes")
-    around = tuple(case.text(turn) for turn in earlier if not (corrected and turn.role == "assistant"))
-    return Passage(
-        case.text(parent), parent.at, parent.author, parent.role != "document", case.turn_before(parent), around
-    )
-
-
-def _said_elsewhere(case: Case, origins: Origins, token: Token) -> bool:
-    """Whether another message gave the memory this value, so that it was put together and not distorted."""
-    memory, messages = origins.memory, case.evidence.messages
-    first = origins.current[0]
-    topic = [each for each in case.matcher.content(case.text(memory)) if not each.is_value and each is not token]
-    latest = (origins.version.since or case.moment) + STAMP_SLACK
-    for place in case.matcher.messages.shortlist([(token, 3.0), *((each, 0.1) for each in topic)], 8):
-        message = messages[place]
-        text = case.text(message)
-        if (
-            not text.stated.has(token)
-            or surely_before(latest, message.at)
-            or not compatible(message.scope, memory.scope)
-        ):
-            continue
-        same_thread = message.thread is not None and message.thread == getattr(first.parent, "thread", None)
-        related = sum(text.whole.has(each) for each in topic)
-        if message.role != "assistant" and (
-            same_thread or (first.basis == "inferred" and (related or not token.is_value))
-        ):
-            return True
-    return False
-
-
 def ungrounded(case: Case, origins: Origins) -> Finding | None:
     memory, links = origins.memory, origins.current
-    own = [link for link in links if _agents_own(link)]
+    own = [link for link in links if is_agents_own(link)]
     if not own or origins.broken or _ABOUT_THE_AGENT.search(memory.text):
         return None
-    if any(_vouches(case, memory, link.parent) for link in (*links, *origins.runners_up) if not _agents_own(link)):
+    if any(_vouches(case, memory, link.parent) for link in (*links, *origins.runners_up) if not is_agents_own(link)):
         return None
     for link in own:
         if isinstance(link.parent, Message):
@@ -222,7 +120,7 @@ def ungrounded(case: Case, origins: Origins) -> Finding | None:
     )  # fmt: skip
 
 
-def _agents_own(link: Link) -> bool:
+def is_agents_own(link: Link) -> bool:
     return isinstance(link.parent, Answer) or getattr(link.parent, "role", None) == "assistant"
 
 
@@ -314,7 +212,7 @@ def old_when_written(case: Case, origins: Origins) -> Finding | None:
 
 
 def bad_source(case: Case, chain: Chain, wrong: Claim | None) -> Finding | None:
-    roots = [link for link in chain.roots if not _agents_own(link)] or chain.roots
+    roots = [link for link in chain.roots if not is_agents_own(link)] or chain.roots
     if not roots:
         return None
     source = max(

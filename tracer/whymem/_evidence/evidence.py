@@ -184,7 +184,7 @@ class Evidence:
 
     @cached_property
     def _language(self) -> str:
-        texts = sorted(record.text for record in (*self.memories[:2000], *self.messages[:2000]))
+        texts = sorted([each.text for each in self.memories[:2000]] + [each.text for each in self.messages[:2000]])
         return detect_language(texts[:: len(texts) // _LANGUAGE_SAMPLE + 1]) or "en"
 
     def _from_audit_rows(self) -> list[Memory]:

@@ -128,6 +128,8 @@ class History:
             doubt = f"{memory.id} was written too close to the moment judged for the times to show which came first"
         elif version.row is None and version.since == memory.at and surely_before(moment, memory.updated_at):
             doubt = f"{memory.id} was changed after the moment judged, and no audit row shows what it said before"
+        elif self.is_ghost(memory) and self.rows(memory.id):
+            doubt = f"{memory.id} is known only from its audit rows, so its write may never have landed"
         return Standing(State.LIVE, version.since, version.row, doubt)
 
     def unheeded_delete(self, memory: Memory, moment: datetime) -> Audit | None:

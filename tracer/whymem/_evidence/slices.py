@@ -46,12 +46,15 @@ class Slices:
 
     def records(self, ids: Iterable[str]) -> dict[str, Record]:
         """These records by the id or native id asked for, read only if they are not at hand."""
-        found = {key: record for key in ids for record in self.known(key) or [None]}
-        if missing := frozenset(key for key, record in found.items() if record is None):
-            for record in self.source.read(Selection(ids=missing)):
-                if record.id in missing or (record.native_id in missing and record.kind == "recall"):
-                    found[record.id if record.id in missing else record.native_id or ""] = record
-        return {key: record for key, record in found.items() if record is not None}
+        wanted = list(ids)
+        found = {key: record for key in wanted for record in self.known(key)}
+        if missing := frozenset(wanted) - found.keys():
+            for record in self.source.read(Selection(ids=frozenset(missing))):
+                if record.id in missing:
+                    found[record.id] = record
+                elif record.native_id in missing and record.kind == "recall":
+                    found.setdefault(record.native_id or "", record)
+        return {key: found[key] for key in wanted if key in found}
 
     def changed_under(self, trace: Trace) -> bool:
         """Read the rows behind a trace's findings again. If they differ, everything read is forgotten."""

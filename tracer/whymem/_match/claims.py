@@ -5,8 +5,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from whymem._match.change import current_tokens
 from whymem._match.contrary import denies
 from whymem._match.dates import implied_dates, is_date
+from whymem._match.dispute import Asked
 from whymem._match.matcher import Matcher, surfaces
 from whymem._match.speech import agrees
 from whymem._match.text import Bag, Text
@@ -20,7 +22,11 @@ CLOSE = 0.15
 # A word that no record uses is most likely the user's own wording.
 _UNKNOWN_WORD = 0.4
 _FROM_CONTEXT = 0.7
-_OFF_TOPIC = 0.6
+_OFF_TOPIC = 0.9
+_TELLING = 3.0
+_SHORT_REPLY = 8
+_SUBJECT = 0.5
+_ON_TOPIC = 0.3
 _OTHER_PERSON = 0.6
 
 
@@ -33,6 +39,8 @@ class Match(Struct, frozen=True):
     missing: tuple[str, ...] = ()
     """The claim's words that the text lacks."""
     topic: float = 0.0
+    detail: float = 0.0
+    """The score before the topic was weighed."""
 
 
 NO_MATCH = Match(0.0)
@@ -42,16 +50,25 @@ class Claim:
     """The detail that a text adds to what was already given, and the topic that it belongs to."""
 
     def __init__(
-        self, matcher: Matcher, text: Text, detail: Sequence[Token], topic: Sequence[Token], against: Text | None = None
+        self,
+        matcher: Matcher,
+        text: Text,
+        detail: Sequence[Token],
+        topic: Sequence[Token],
+        against: Text | None = None,
+        subject: Token | None = None,
     ) -> None:
         self.matcher = matcher
         self.text = text
         self.against = against
         """A text that this one denies. Where there is one, agreeing with it is not stating the claim."""
+        self._subject = subject
         self.detail = [(token, self._discounted(token, weight)) for token, weight in matcher.weighted(detail)]
         own = {token.term for token in detail}
         self.topic = matcher.weighted(token for token in topic if token.term not in own and not token.light)
-        self.keys = [token for token, _ in self.detail if token.is_value or matcher.is_name(token)]
+        self.keys = [
+            token for token, _ in self.detail if token.is_value or (matcher.is_name(token) and token is not subject)
+        ]
         self._topic_tokens = topic
         self._people = _people(Bag([*topic, *detail], matcher.lexicon), matcher)
         self._total = sum(weight for _, weight in self.detail)
@@ -68,9 +85,10 @@ class Claim:
         other_tokens: Sequence[Token] | None = None,
     ) -> "Claim":
         """What `text` (or these tokens of it) says that the question and the other text do not."""
+        tokens = list(text.tokens if tokens is None else tokens)
         tokens = [
-            token for token in (text.tokens if tokens is None else tokens) if token.term not in matcher.owners
-        ] or list(text.tokens)
+            token for token in tokens if token.term not in matcher.owners and not _is_the_speaker(token, text, matcher)
+        ] or tokens
         asked = question.tokens if question else []
         rest = Bag(list(other.tokens if other_tokens is None else other_tokens) if other else [], matcher.lexicon)
         opposed = (
@@ -79,6 +97,7 @@ class Claim:
         detail = tokens
         for given in (Bag([*asked, *rest.tokens], matcher.lexicon), rest, Bag(asked, matcher.lexicon)):
             fresh = [token for token in tokens if given.find(token)[0] < 1 and not _echoes(token, given)]
+            fresh = [token for token in fresh if not _ends_given_name(token, text, given)]
             if any(not token.light for token in fresh):
                 detail = fresh
                 break
@@ -86,17 +105,39 @@ class Claim:
                 break
         if opposed and not any(token.is_key for token in detail):
             detail = tokens
-        return cls(matcher, text, detail, [*text.tokens, *asked], opposed)
+        return cls(
+            matcher,
+            text,
+            detail,
+            [*text.tokens, *asked],
+            opposed,
+            _mere_subject(text, detail, question, other, matcher),
+        )
 
     def parts(self) -> list["Claim"]:
-        """The claim part by part, or nothing if it has one part only."""
+        """The claim part by part, or nothing if it has one part only. A lone plain word is no part."""
         groups: dict[int, list[Token]] = {}
         for token, _ in self.detail:
             groups.setdefault(token.part, []).append(token)
-        solid = [group for group in groups.values() if any(not token.light for token in group)]
-        if len(solid) < 2:
+        solid = [
+            group
+            for group in groups.values()
+            if sum(not token.light for token in group) > 1 or any(token in self.keys for token in group)
+        ]
+        if len(groups) < 2:
             return []
-        return [Claim(self.matcher, self.text, group, self._topic_tokens, self.against) for group in solid]
+        return [
+            Claim(self.matcher, self.text, group, self._topic_tokens, self.against, self._subject) for group in solid
+        ]
+
+    def asked(self) -> Asked:
+        """This claim as the right fact in a dispute between two memories."""
+        lexicon = self.matcher.lexicon
+        return Asked(
+            [token for token, _ in self.detail],
+            Bag(current_tokens(self.text), lexicon),
+            Bag(list(self._topic_tokens), lexicon),
+        )
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -125,7 +166,7 @@ class Claim:
             bag = Bag(bag.tokens + implied_dates(text, at), bag.lexicon)
         found = {token.term: bag.find(token) for token, _ in self.detail}
         supporting = [token for _, token in found.values() if token]
-        accepted = before is not None and agrees(text)
+        accepted = before is not None and len(text.tokens) <= _SHORT_REPLY and agrees(text)
         if not (supporting or accepted) or self._contradicted(text, supporting):
             return NO_MATCH
         strengths = {term: strength for term, (strength, _) in found.items()}
@@ -138,14 +179,23 @@ class Claim:
         topic = self._topic_share(context)
         plain = any(strengths[token.term] and not token.light for token, _ in self.detail if token not in self.keys)
         score = self._by_keys(score, strengths, bag, anchored=bool(topic or plain or on_topic or not self.topic))
-        if self.topic and not topic and not on_topic and not self._distinctive(strengths):
-            score *= _OFF_TOPIC
+        detail = score
+        if self.topic and not on_topic:
+            # The less the matched words say by themselves, the more the text must share the topic.
+            mass = sum(weight * strengths[token.term] for token, weight in self.detail)
+            score *= 1 - _OFF_TOPIC * max(0.0, 1 - mass / _TELLING) * max(0.0, 1 - topic / _ON_TOPIC)
+        if self._on_another_date(bag, supporting):
+            score *= STATED
         if self._about_someone_else(text, author):
             score *= _OTHER_PERSON
         missing = surfaces(token for token, _ in self.detail if not strengths[token.term] and not token.light)
-        return Match(round(score, 6), surfaces(sorted(supporting, key=lambda token: token.start)), missing, topic)
+        return Match(
+            round(score, 6), surfaces(sorted(supporting, key=lambda token: token.start)), missing, topic, detail
+        )
 
     def _discounted(self, token: Token, weight: float) -> float:
+        if token is self._subject:
+            return _SUBJECT
         if self.matcher.is_name(token):
             return weight * (1 if token.is_key else 2)
         decisive = token.is_value or token.term in self.matcher.lexicon.contrasts
@@ -165,9 +215,13 @@ class Claim:
             return score * STATED
         return score
 
-    def _distinctive(self, strengths: dict[str, float]) -> bool:
-        matched = [token for token, _ in self.detail if strengths[token.term] and not token.light]
-        return len(matched) > 1 or any(token.kind is Kind.CODE and len(token.term) > 2 for token in matched)
+    def _on_another_date(self, bag: Bag, supporting: list[Token]) -> bool:
+        """Whether the day matches and the month, which the question gave, is another."""
+        months = [token for token in self.text.tokens if token.kind is Kind.MONTH]
+        dated = any(token.role == "day" for token in supporting) and any(
+            token.kind is Kind.MONTH for token in bag.values
+        )
+        return bool(months) and dated and not any(map(bag.has, months))
 
     def _topic_share(self, texts: Sequence[Text]) -> float:
         total = sum(weight for _, weight in self.topic)
@@ -182,14 +236,43 @@ class Claim:
         return denies(self.text, text, self.matcher) and not any(token.is_value for token in supporting)
 
     def _about_someone_else(self, text: Text, author: str | None) -> bool:
-        people = _people(text.whole, self.matcher)
-        if author is not None:
-            people = {token.term for token in self.matcher.text(author).tokens[:1]} & self.matcher.authors
-        return bool(people and self._people) and people.isdisjoint(self._people)
+        """Where several people speak, a text is about its author, or else about whom it names first."""
+        named = self.matcher.text(author).tokens if author is not None else text.tokens
+        person = next((token.term for token in named if token.term in self.matcher.authors), None)
+        if author is None and text.tokens[1:2] and text.tokens[1].term in self._people:
+            return False
+        return bool(person and self._people) and person not in self._people
 
 
 def _people(bag: Bag, matcher: Matcher) -> set[str]:
-    return matcher.authors & bag.by_term.keys() if len(matcher.authors) > 1 else set()  # type: ignore[return-value]
+    return set(matcher.authors & bag.by_term.keys()) if len(matcher.authors) > 1 else set()
+
+
+def _is_the_speaker(token: Token, text: Text, matcher: Matcher) -> bool:
+    """A name that opens a fact and that no memory has, in a store whose scope names nobody, is the user's own."""
+    unnamed = matcher.owners <= {"user"} and token is text.tokens[0] and token.capital and token.leads
+    return unnamed and sum(each.is_key for each in text.tokens[1:]) > 0
+
+
+def _mere_subject(
+    text: Text, detail: list[Token], question: Text | None, other: Text | None, matcher: Matcher
+) -> Token | None:
+    """The name that opens a fact, if it says whom the fact is about and is not itself what was asked."""
+    first = detail[0] if detail else None
+    if first is None or first is not text.tokens[0] or not first.leads or all(token.light for token in detail[1:]):
+        return None
+    if text.folded[first.start + len(first.surface) :].startswith("'s"):
+        return first
+    rival = other is not None and any(token.kind is Kind.NAME and not text.whole.has(token) for token in other.tokens)
+    return None if rival or question or (other and other.tokens[:1] and matcher.is_name(other.tokens[0])) else first
+
+
+def _ends_given_name(token: Token, text: Text, given: Bag) -> bool:
+    """Whether a token is only the acronym that completes a given name, as in "Tailwind CSS"."""
+    place = text.tokens.index(token)
+    before = text.tokens[place - 1]
+    joined = place > 0 and before.kind is Kind.NAME and before.start + len(before.surface) + 1 == token.start
+    return joined and token.kind is Kind.NAME and token.surface.isupper() and given.has(before)
 
 
 def _echoes(token: Token, given: Bag) -> bool:

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from whymem._match.contrary import denies, word_before
+from whymem._match.contrary import denies
 from whymem._match.dates import date_tokens, exact_days, implied_dates, is_date
 from whymem._match.matcher import Matcher, surfaces
 from whymem._match.text import Bag, Text
 from whymem._match.tokens import Kind, Token, comparable
+from whymem._match.wording import word_before
 
 _ROUNDING = ("about", "around", "roughly", "approx", "nearly", "almost", "over", "under", "~", "than", "least", "most")
 
@@ -111,18 +112,19 @@ def _replaces(memory: Text, ours: Token, source: Text, theirs: Token, matcher: M
         return comparable(ours, theirs) and not _rounded(memory, ours, theirs)
     if theirs.term in matcher.lexicon.contrasts.get(ours.term, ()):
         return _same_place(memory, ours, source, theirs) and not (memory.negations or source.negations)
-    if not (_named(ours, matcher) and _named(theirs, matcher)) or _short_for(ours, theirs):
+    if not (matcher.is_name(ours) and matcher.is_name(theirs)) or _short_for(ours, theirs):
         return False
     return _same_place(memory, ours, source, theirs)
 
 
-def _named(token: Token, matcher: Matcher) -> bool:
-    return matcher.is_name(token)
-
-
 def _short_for(first: Token, second: Token) -> bool:
-    """Whether one name may be a short form or the initials of the other."""
+    """Whether one name may be a short form, the initials or a mended typo of the other."""
     short, long = sorted((first.surface, second.surface), key=len)
+    if len(short) > 6:
+        from rapidfuzz.distance import OSA
+
+        if OSA.distance(short, long) == 1:
+            return True
     return long.lower().startswith(short.lower()[:4] if len(short) < len(long) - 1 else short.lower()) or (
         short.isupper() and long[0] in short and not long.isupper()
     )
@@ -231,7 +233,9 @@ def _flipped(memory: Text, number: int, source: Passage, matcher: Matcher) -> De
     shared = _shared(memory, source, matcher)
     if 2 * len(shared) < len(matcher.content(memory)):
         return None
-    if denies(text, memory, matcher) and not memory.is_negative_at(memory.tokens):
+    # A complaint that something is lacking is fairly kept as a wish for it.
+    wish = any(token.term in matcher.lexicon.requests for token in memory.tokens) and len(text.clauses) > 2
+    if denies(text, memory, matcher) and not memory.is_negative_at(memory.tokens) and not (wish and _lacks(text)):
         denied = {token.term for denial in text.denials for token in denial}
         affirmed = {token.term for token in shared if token.clause not in text.negations}
         if len(denied & {token.term for token in shared} - affirmed) >= max(1, len(affirmed)):
@@ -242,6 +246,11 @@ def _flipped(memory: Text, number: int, source: Passage, matcher: Matcher) -> De
         if len(rest) <= 1 + source.spoken and not (source.before and source.before.negations):
             return Departure("denial", number, _cue(memory), ())
     return None
+
+
+def _lacks(text: Text) -> bool:
+    """Whether the denial says that something is absent ("the page has no captions"), and is no prohibition."""
+    return _cue(text) in (("no",), ("without",)) and text.tokens[0] is not text.denials[0][0]
 
 
 def _cue(text: Text) -> tuple[str, ...]:

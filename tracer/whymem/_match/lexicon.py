@@ -133,6 +133,10 @@ class Lexicon:
         return self._term_set("relations")
 
     @cached_property
+    def requests(self) -> frozenset[str]:
+        return self._term_set("requests")
+
+    @cached_property
     def pleasantries(self) -> frozenset[str]:
         return self._term_set("pleasantries")
 
@@ -143,6 +147,14 @@ class Lexicon:
     @cached_property
     def many_values(self) -> frozenset[str]:
         return self._term_set("many_values")
+
+    @cached_property
+    def attitudes(self) -> frozenset[str]:
+        return self._term_set("attitudes")
+
+    @cached_property
+    def split_refusals(self) -> dict[str, str]:
+        return {verb: group[-1] for group in self._groups("split_refusals") for verb in group[:-1]}
 
     @cached_property
     def day_offsets(self) -> tuple[Phrases, dict[str, int]]:

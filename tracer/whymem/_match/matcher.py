@@ -62,6 +62,8 @@ class Matcher:
             return False
         if token.surface.endswith(_COMMON_ENDINGS):
             return False
+        if not self.knows(token):
+            return token.leads
         return not (self.memories.writes_small(token) or self.messages.writes_small(token))
 
     def knows(self, token: Token) -> bool:

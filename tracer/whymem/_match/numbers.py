@@ -55,12 +55,15 @@ _HALF_HOURS = {
     "it": (r"\b(\d\d?) e mezz[ao]\b", 0),
     "fr": (r"\b(\d\d?) heures et demie\b", 0),
 }
+_HYPHENATED = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+){1,3}")
 _PORTUGUESE_WEEKDAY = re.compile(r"(?i)\b(segunda|terça|quarta|quinta|sexta)")
 
 
 def in_digits(text: str, lexicon: Lexicon) -> str:
     """The text with its spelled-out numbers written as digits."""
     code = lexicon.language.numerals
+    if code == "en" and "-" in text:
+        text = _HYPHENATED.sub(_unhyphenated, text)
     if code == "pt":
         # Weekdays are ordinals in Portuguese, and must stay words.
         pieces = _PORTUGUESE_WEEKDAY.split(text)
@@ -78,6 +81,13 @@ def in_digits(text: str, lexicon: Lexicon) -> str:
     elif not code:
         text = _from_listed_words(text, lexicon)
     return re.sub(r"(?<![\d.,])(\d{1,3}) (000)\b", r"\1\2", text) if " 000" in text else text
+
+
+def _unhyphenated(found: re.Match[str]) -> str:
+    """ "five-year" is read as one word, and so not as a number, until its last hyphen goes."""
+    head, _, tail = found[0].rpartition("-")
+    counts = alpha2digit(head, "en", 0).isdigit() and not alpha2digit(tail, "en", 0)[0].isdigit()
+    return f"{head} {tail}" if counts else found[0]
 
 
 def _from_han(numeral: str) -> str:

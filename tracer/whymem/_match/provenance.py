@@ -1,5 +1,6 @@
 """Which message did a memory come from?"""
 
+import math
 from datetime import datetime
 
 from msgspec import Struct
@@ -14,49 +15,62 @@ SUPPORTED = 0.2
 
 
 class Weights(Struct):
-    """What counts for a message, beside the share of the memory that it says."""
+    """What counts for a message, beside how many of the memory's words it has."""
 
-    recent: float = 0.3
-    speaker: float = 0.2
-    context: float = 0.4
-    asked: float = 0.5
-    not_own_words: float = 0.1
+    recent: float = 0.6
+    """It is in the thread that had last ended when the memory was written."""
+    speaker: float = 0.3
+    """Its author is the one whom the memory names first."""
+    before: float = 0.4
+    after: float = 0.25
+    """The worth of a word that only the turn before it, or after it, has."""
+    asked: float = 0.7
+    """The worth of a word that it only asks about."""
+    opening: float = 0.35
+    """The extra worth of a memory's first words, which say what it is about. The rest often elaborates."""
+    length: float = 0.05
+    not_own_words: float = 0.15
 
 
 WEIGHTS = Weights()
 
 
-class Prior(Struct, frozen=True, kw_only=True):
-    """What is known of a message apart from its words."""
+class Turn(Struct, frozen=True, kw_only=True):
+    """A message, and what is known of it apart from its words."""
 
+    text: Text
+    before: Text | None
+    after: Text | None
+    at: datetime | None
     recent: bool
     author: str | None
     role: str | None
-    after_write: bool
 
 
-def support(
-    matcher: Matcher, memory: Text, message: Text, before: Text | None, at: datetime | None, prior: Prior
-) -> tuple[float, float]:
-    """How much of the memory the message says, read with the turn before it, and how likely a source it is."""
+def support(matcher: Matcher, memory: Text, turn: Turn) -> tuple[float, float]:
+    """How much of the memory the turn says, and how likely a source it is."""
     weighted = matcher.weighted(memory.tokens)
-    total = sum(weight for _, weight in weighted)
+    stated = turn.text.stated
+    if any(is_date(token) for token, _ in weighted):
+        stated = Bag(stated.tokens + implied_dates(turn.text, turn.at), stated.lexicon)
+    before = turn.before
+    replies = before is not None and (any(clause.asks for clause in before.clauses) or agrees(turn.text))
+    said = total = counted = count = 0.0
+    for place, (token, weight) in enumerate(weighted):
+        own = stated.find(token)[0] or WEIGHTS.asked * turn.text.whole.find(token)[0]
+        earlier = 0.0 if own or before is None else WEIGHTS.before * before.whole.find(token)[0]
+        later = 0.0 if own or turn.after is None else WEIGHTS.after * turn.after.whole.find(token)[0]
+        said, total = said + weight * (own + earlier * replies), total + weight
+        # Within one thread a word's rarity says little, so every word counts nearly alike.
+        worth = 1 + WEIGHTS.opening * (1 - place / len(weighted)) + 0.1 * weight
+        counted, count = counted + worth * (own + earlier + later), count + worth
     if not total:
         return 0.0, 0.0
-    stated = message.stated
-    if any(is_date(token) for token, _ in weighted):
-        stated = Bag(stated.tokens + implied_dates(message, at), stated.lexicon)
-    replies = before is not None and (any(clause.asks for clause in before.clauses) or agrees(message))
-    own = borrowed = 0.0
-    for token, weight in weighted:
-        strength = stated.find(token)[0] or WEIGHTS.asked * message.whole.find(token)[0]
-        own += weight * strength
-        if not strength and before is not None:
-            borrowed += weight * before.whole.find(token)[0]
-    share = (own + WEIGHTS.context * borrowed * (1 if replies else 0.5)) / total
-    rank = share + WEIGHTS.recent * prior.recent - WEIGHTS.recent * prior.after_write
-    rank += WEIGHTS.speaker * _names_author(matcher, memory, prior.author)
-    return share, rank - WEIGHTS.not_own_words * (prior.role in ("assistant", "system"))
+    rank = (
+        counted / count + WEIGHTS.recent * turn.recent + WEIGHTS.speaker * _names_author(matcher, memory, turn.author)
+    )
+    rank -= WEIGHTS.length * math.log(1 + len(turn.text.tokens))
+    return said / total, rank - WEIGHTS.not_own_words * (turn.role in ("assistant", "system"))
 
 
 def _names_author(matcher: Matcher, memory: Text, author: str | None) -> bool:

@@ -51,7 +51,7 @@ class Text:
     @cached_property
     def negations(self) -> dict[int, list[tuple[int, int]]]:
         """The cues of denial in each clause."""
-        found = sorted(self.cues("negations") + self.cues("refusals"))
+        found = sorted(self.cues("negations") + self.cues("refusals") + self._split_refusals())
         harmless = self.cues("not_negations") if found else []
         by_clause: dict[int, list[tuple[int, int]]] = {}
         for start, end in found:
@@ -83,6 +83,18 @@ class Text:
         """Whether anything in these tokens' clauses could stand for a denial."""
         clauses = {token.clause for token in tokens}
         return not clauses.isdisjoint(self.negations) or not clauses.isdisjoint(self.clauses_with("aversions"))
+
+    def _split_refusals(self) -> list[tuple[int, int]]:
+        found = []
+        for token in self.tokens:
+            if particle := self.lexicon.split_refusals.get(token.surface.lower()):
+                end = token.start + len(token.surface)
+                if (
+                    particle
+                    in self.folded[end : self.clauses[token.clause].end].replace(".", " ").replace(",", " ").split()[:5]
+                ):
+                    found.append((token.start, end))
+        return found
 
     def _without(self, cues: list[tuple[int, int]]) -> bool:
         return any(self.folded[start:end] in ("sin", "sans", "sem", "senza", "без") for start, end in cues[1:])

@@ -40,6 +40,7 @@ _ANY = (
 """
 )
 _NEXT_WORD = re.compile(r"[ -]?(°f|[%°$£€¥₽₹]|[^\W\d_]+)")
+_AFTER_A_SUBJECT = re.compile(r"'s|\.?$| (?:is|was|has|does|will|es|est|ist|[a-z]{2,}[^siu]s)\b")
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "no", "vs", "sr", "sra", "e", "g", "i"})
 _CALENDAR = {
     "月": "month",
@@ -160,11 +161,15 @@ class _Scanner:
             self.small_words.append((start, word))
             self.opening = False
         else:
-            term = lexicon.term(word)
+            term = lexicon.term(word[:-1] if len(word) > 2 and surface[:-1].isupper() and surface[-1] == "s" else word)
             unsure = self.opening or lexicon.language.capital_nouns
             named = (capital and not unsure) or (len(surface) > 1 and not surface[1:].islower() and surface.isascii())
-            light = term in lexicon.light and not named
-            self._add(Token(term, surface, start, Kind.NAME if named else Kind.WORD, light, capital and not named))
+            end = start + len(surface)
+            light = term in lexicon.light and not named and "-" not in self.folded[max(0, start - 1) : end + 1]
+            token = self._add(
+                Token(term, surface, start, Kind.NAME if named else Kind.WORD, light, capital and not named)
+            )
+            token.leads = token.capital and bool(_AFTER_A_SUBJECT.match(self.folded, end))
 
     def _dated(self, found: re.Match[str], capital: bool) -> bool:
         """Whether a word that may be a verb is the month."""

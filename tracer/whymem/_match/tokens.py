@@ -27,6 +27,8 @@ class Token(Struct, gc=False):
     light: bool = False
     capital: bool = False
     """Capitalised where that proves nothing: at the start of a sentence, or in German."""
+    leads: bool = False
+    """Followed as a sentence's subject is, where a verb that opens a command would not be."""
     forms: tuple[str, ...] = ()
     """Further terms that it answers to: 7 pm is also 19 and 7."""
     role: str | None = None

@@ -116,7 +116,8 @@ class _Drawing:
         place = [turn.id for turn in turns].index(record.id)
         return [
             stored_text(
-                f"{'before' if number < place else 'after'}, {turn.author or turn.role or 'someone'}: {quoted(turn.text, 90)}",
+                f"{'before' if number < place else 'after'}, {turn.author or turn.role or 'someone'}: "
+                f"{quoted(turn.text, 90)}",
                 "dim italic",
             )
             for number, turn in enumerate(turns)
@@ -158,4 +159,5 @@ def _close_call(trace: Trace) -> list[str]:
 def _weighed(trace: Trace, candidate: Candidate) -> str:
     lacks = f", lacks {' '.join(candidate.missing[:6])}" if candidate.missing else ""
     text = quoted(text_of(trace.records[candidate.record]), 70)
-    return f"{'chose' if candidate.chosen else 'passed over'} {candidate.record} {text} ({candidate.score:.2f}: has {' '.join(candidate.words[:6])}{lacks})"
+    why = f"{candidate.score:.2f}: has {' '.join(candidate.words[:6])}{lacks}"
+    return f"{'chose' if candidate.chosen else 'passed over'} {candidate.record} {text} ({why})"

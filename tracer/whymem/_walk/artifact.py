@@ -41,6 +41,8 @@ def by_id(source: Source, given: str, *, exactly: bool = False) -> list[Record]:
         return sorted(native, key=lambda record: (_ORDER.get(record.kind, 3), record.id))
     if ghost := History(pool).memory(given):
         return [ghost]
+    if rows := pool.audits_of.get(given):
+        return [rows[-1]]
     # A plain word is more likely something that the user saw than the start of an id.
     if (
         exactly
@@ -87,9 +89,11 @@ def by_text(evidence: Evidence, matcher: Matcher, request: Request) -> list[tupl
     query = matcher.weighted(matcher.text(text).tokens)
     memories = (evidence.memories[place] for place in matcher.memories.shortlist(query, _SHORTLIST))
     messages = (evidence.messages[place] for place in matcher.messages.shortlist(query, _SHORTLIST))
-    found = answers + _fitting(matcher, text, (each for each in (*memories, *messages) if evidence.is_own(each)))
+    listed: list[Worded] = [*memories, *messages]
+    found = answers + _fitting(matcher, text, filter(evidence.is_own, listed))
     if not query:
-        found += [(1.0, each) for each in (*evidence.memories, *evidence.messages) if each.text.strip() == text]
+        listed = [*evidence.memories, *evidence.messages]
+        found += [(1.0, each) for each in listed if each.text.strip() == text]
     return _best(found, request)
 
 

@@ -1,16 +1,19 @@
 """The memory behind an answer: the best-ranked one that states what the answer asserts."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from whymem._evidence.history import State
+from whymem._match.change import current_tokens
 from whymem._match.claims import CLOSE, STATED, Claim, Match
 from whymem._match.speech import asserted, declines
-from whymem._match.text import Text
+from whymem._match.text import Bag, Text
+from whymem._match.tokens import Kind, comparable
 from whymem._records import Memory
 from whymem._scopes import sees
 from whymem._trace import Candidate
 from whymem._walk.case import Case
-from whymem._walk.recalls import Served
+from whymem._walk.recalls import FEW_HITS, Served
 
 _SHORTLIST = 24
 _QUOTED = 0.6
@@ -29,20 +32,36 @@ def assertion(case: Case, answer: Text, expected: Text | None) -> Claim | None:
     if declines(answer, case.question):
         return None
     tokens = asserted(answer, case.question)
-    if (
-        expected
-        and all(expected.whole.has(token) or token.light for token in tokens)
-        and not (answer.denials or expected.denials)
-    ):
+    if expected is None:
+        return Claim.of(case.matcher, answer, tokens=tokens, question=case.question)
+    right = Bag(current_tokens(expected), answer.lexicon)
+    if all(right.has(token) or token.light for token in tokens) and not (answer.denials or expected.denials):
         return None
-    return Claim.of(case.matcher, answer, tokens=tokens, question=case.question, other=expected)
+    # Where the answer has another value in the place of the right one, that value is what went wrong.
+    asked = case.question.whole if case.question else right
+    wanted = [
+        token for token in right.values if not answer.whole.has(token) and (asked is right or not asked.has(token))
+    ]
+    fresh = [token for token in tokens if token.is_value and not right.has(token) and not asked.has(token)]
+    rivals = [token for token in fresh if any(comparable(token, other) for other in wanted)]
+    if answer.cues("abstentions"):
+        # Beside an admission, what does not compete with the right fact is only what the agent did know.
+        if any(case.matcher.is_name(token) and not answer.whole.has(token) for token in right.tokens):
+            rivals += [
+                token for token in tokens if token.kind is Kind.NAME and not right.has(token) and not asked.has(token)
+            ]
+        if not rivals:
+            return None
+    return Claim.of(
+        case.matcher, answer, tokens=rivals or tokens, question=case.question, other=expected, other_tokens=right.tokens
+    )
 
 
 def find_backers(case: Case, claim: Claim, served: list[Served]) -> list[Backer]:
     """The memories that back the answer. The one behind it comes first."""
     if any(recall.hits is not None and not recall.replayed for recall in case.recalls):
         found = [
-            Backer(each.memory, _match(case, claim, each.memory, served=True), each)
+            Backer(each.memory, _match(case, claim, each.memory, served=len(served) <= FEW_HITS), each)
             for each in served
             if each.memory and each.hit.returned
         ]
@@ -75,10 +94,15 @@ def _match(case: Case, claim: Claim, memory: Memory, *, served: bool) -> Match:
     for part in claim.parts():
         if part.keys or len(part.words) > 1:
             found = part.match(text, at=memory.at, on_topic=served)
-            matches.append(Match(found.score * 0.9, found.words, found.missing, found.topic))
+            matches.append(replace(found, score=found.score * 0.9))
     quoted = case.matcher.share(text, claim.text)
-    if quoted >= _QUOTED and not any(token.is_value for token in claim.keys):
-        matches.append(Match(quoted * 0.8, whole.words, whole.missing, whole.topic))
+    values = [
+        token
+        for token in claim.keys
+        if token.is_value and (token.role or token.kind is not Kind.NUMBER or len(claim.words) < 4)
+    ]
+    if quoted >= _QUOTED and not values:
+        matches.append(replace(whole, score=quoted * 0.8))
     return max(matches, key=lambda match: match.score)
 
 

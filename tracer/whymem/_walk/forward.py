@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from whymem._evidence.history import Standing, State
 from whymem._evidence.identity import Relation
@@ -10,24 +11,29 @@ from whymem._match.claims import CLOSE, Claim, Match
 from whymem._records import Entity, Memory, Message, Record
 from whymem._trace import Candidate
 from whymem._walk.case import Case
-from whymem._walk.recalls import Served
+from whymem._walk.recalls import FEW_HITS, Served
 from whymem._walk.twins import twin_of
 
 _SHORTLIST = 24
+_MOST_PARTS = 12
 
 
 class Thresholds(Struct):
     """Where the lines are drawn. benchmarks/accuracy checks them by leaving one conversation out."""
 
-    held: float = 0.5
+    held: float = 0.55
     """The score from which a memory holds the fact."""
+    part_held: float = 0.45
     said: float = 0.4
+    part_said: float = 0.75
+    """The score from which one part of a fact is followed by itself."""
     lacking: float = 0.3
-    """How far a memory may score under the best message before it has left the detail out."""
+    """How much less of the detail than the best message a memory may have before it has left the detail out."""
     as_good: float = 0.2
     """How far a memory may score under the best one and still count as holding the fact."""
-    part_said: float = 0.7
-    """The score from which one part of a fact is followed by itself."""
+    kin: float = 0.55
+    """The share of a memory's words that shows it to be made from a message."""
+    not_kin: float = 0.3
 
 
 THRESHOLDS = Thresholds()
@@ -69,6 +75,8 @@ class Fate(Struct):
     holders: list[Holder]
     said: list[Said]
     pinned: bool = False
+    others: list["Fate"] = []
+    """The fates of the fact's other parts, and of the whole."""
     near_miss: Holder | None = None
     """The best memory that fell short of holding it."""
 
@@ -104,17 +112,17 @@ def follow(
     case: Case, claim: Claim, served: list[Served], wrong: set[str], pinned: Record | None, *, quietly: bool = False
 ) -> Fate:
     """Follow the right fact. `wrong` names the memories behind the wrong answer, which need more to hold it."""
-    whole = _fate(case, claim, served, wrong, pinned)
+    fate = whole = _fate(case, claim, served, wrong, pinned)
     if quietly:
         return whole
-    fate = whole
     if pinned is None and not any(
         not each.match.missing and each.standing.state is State.LIVE for each in whole.holders
     ):
-        parts = [_fate(case, part, served, wrong, None) for part in claim.parts()]
+        parts = [_fate(case, part, served, wrong, None, part=True) for part in _asked_parts(case, claim)]
         found = [part for part in parts if part.reach and part.score >= THRESHOLDS.part_said]
-        if found:
+        if found := found or [part for part in parts if part.reach and not whole.reach]:
             fate = min(found, key=lambda part: (part.reach, -part.score))
+            fate.others = [each for each in (*found, whole) if each is not fate]
             case.note(
                 f"the right fact has several parts, and the one that got least far is: {' '.join(fate.claim.words)}"
             )
@@ -122,20 +130,35 @@ def follow(
     return fate
 
 
-def _fate(case: Case, claim: Claim, served: list[Served], wrong: set[str], pinned: Record | None) -> Fate:
-    said = [Said(pinned, Match(1.0))] if isinstance(pinned, Message) else _said(case, claim)
+def _asked_parts(case: Case, claim: Claim) -> list[Claim]:
+    """The parts of the fact, without the later sentences that only tell the story around it."""
+    parts = claim.parts()[:_MOST_PARTS]
+    if not parts or not case.question:
+        return parts
+    asked = case.question.whole
+    sentences = {token.sentence for token in case.matcher.content(claim.text) if asked.has(token)}
+    return [part for part in parts if part.detail[0][0].sentence in {parts[0].detail[0][0].sentence, *sentences}]
+
+
+def _fate(
+    case: Case, claim: Claim, served: list[Served], wrong: set[str], pinned: Record | None, *, part: bool = False
+) -> Fate:
+    said = [Said(pinned, Match(1.0, detail=1.0))] if isinstance(pinned, Message) else _said(case, claim)
     if isinstance(pinned, Memory):
         return Fate(claim, [_holder(case, pinned, Match(1.0), served)], said, pinned=True)
-    scored = _score_memories(case, claim, served)
-    best_said = said[0].match.score if said else 0.0
-    floor = max(THRESHOLDS.held, best_said - THRESHOLDS.lacking)
+    scored = _score_memories(case, claim, served, said)
+    # Of several parts one will always match badly by chance, so a part must be plainly missing to count as lost.
+    least = THRESHOLDS.part_held if part else THRESHOLDS.held
+    floor = (said[0].match.detail if said and not part else 0.0) - THRESHOLDS.lacking
     enough = [
         (memory, match)
         for memory, match in scored
-        if match.score >= floor and (memory.id not in wrong or _holds_both(claim, match))
+        if match.score >= least and match.detail >= floor and (memory.id not in wrong or _holds_both(claim, match))
     ]
-    holders = [_holder(case, memory, match, served) for memory, match in enough]
-    holders = [each for each in holders if each.match.score >= holders[0].match.score - THRESHOLDS.as_good]
+    best = enough[0][1].score if enough else 0.0
+    holders = [
+        _holder(case, memory, match, served) for memory, match in enough if match.score >= best - THRESHOLDS.as_good
+    ]
     short = next(((memory, match) for memory, match in scored if (memory, match) not in enough and match.words), None)
     return Fate(claim, holders, said, near_miss=_holder(case, *short, served) if short else None)
 
@@ -146,31 +169,33 @@ def _holds_both(claim: Claim, match: Match) -> bool:
     return keys.isdisjoint(match.missing) if keys else not match.missing or match.score >= 0.8
 
 
-def _score_memories(case: Case, claim: Claim, served: list[Served]) -> list[tuple[Memory, Match]]:
+def _score_memories(case: Case, claim: Claim, served: list[Served], said: list[Said]) -> list[tuple[Memory, Match]]:
     evidence = case.evidence
     places = case.matcher.memories.shortlist(
         claim.query(), _SHORTLIST, lambda place: evidence.is_own(evidence.memories[place])
     )
     hits = [each.memory for each in served if each.memory and evidence.is_own(each.memory) and not each.recall.replayed]
-    ranked = {memory.id for memory in hits}
+    few = {memory.id for memory in hits} if len(hits) <= FEW_HITS else set()
+    spoken = [case.text(each.message) for each in said[:3] if each.match.score >= THRESHOLDS.part_said]
     scored = []
     for memory in {
         (each.id, each.text): each for each in (*hits, *(evidence.memories[place] for place in places))
     }.values():
+        text = case.text(memory)
         sources = (case.pool.get(key) for key in (memory.sources or ())[:3])
         background = [case.text(source) for source in sources if isinstance(source, Message | Memory)]
-        scored.append(
-            (
-                memory,
-                claim.match(
-                    case.text(memory),
-                    at=memory.at,
-                    background=background,
-                    on_topic=memory.id in ranked and len(ranked) <= 10,
-                ),
-            )
-        )
+        match = claim.match(text, at=memory.at, background=background, on_topic=memory.id in few)
+        if spoken and match.score and not background:
+            match = _by_kinship(match, max(case.matcher.share(text, each) for each in spoken))
+        scored.append((memory, match))
     return sorted(scored, key=lambda each: (-each[1].score, -each[1].topic, each[0].scope is None, each[0].text))
+
+
+def _by_kinship(match: Match, kinship: float) -> Match:
+    """A memory that was made from the message which said the fact is on its topic, and one that was not is less so."""
+    if kinship >= THRESHOLDS.kin:
+        return replace(match, score=max(match.score, match.detail))
+    return replace(match, score=match.score * (1 - THRESHOLDS.not_kin * (1 - kinship / THRESHOLDS.kin)))
 
 
 def _holder(case: Case, memory: Memory, match: Match, served: list[Served]) -> Holder:

@@ -44,7 +44,8 @@ def open_case(slices: Slices, request: Request, artifact: Record) -> tuple[Case,
     if answer:
         if own_moment and not _is_own_moment(case.moment, own_moment, answer):
             case.note(
-                f"judged as of {human_time(case.moment)}; a recall is evidence only for its own moment, {human_time(own_moment)}"
+                f"judged as of {human_time(case.moment)}; a recall is evidence only for its own moment, "
+                f"{human_time(own_moment)}"
             )
             case.rejudged, recalls = True, []
         elif own_moment:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from whymem._evidence.history import Version
 from whymem._evidence.identity import compatible
-from whymem._match.provenance import SUPPORTED, Prior, support
+from whymem._match.provenance import SUPPORTED, Turn, support
 from whymem._match.speech import agrees
 from whymem._records import Answer, Audit, Job, Memory, Message, Record
 from whymem._times import surely_before
@@ -14,6 +14,7 @@ from whymem._walk.case import STAMP_SLACK, Case
 
 _SHORTLIST = 16
 _RECENT = 60
+_PLAINLY = 0.6
 _SAME_SITTING = timedelta(hours=1)
 _JUST_BEFORE = timedelta(minutes=10)
 _LATEST_THREAD_REACH = timedelta(days=1)
@@ -92,7 +93,7 @@ def find_origins(case: Case, memory: Memory) -> Origins:
     rewritten = version is not case.history.versions(memory)[0]
     superseded = version is not case.history.versions(memory)[-1]
     for holder, key, current in named:
-        found = [each for each in case.pool.all(key) or [case.history.memory(key)] if isinstance(each, Parent)]
+        found = [each for each in (*case.pool.all(key), case.history.memory(key)) if isinstance(each, Parent)]
         if not found:
             if case.pool.get(key) is None:
                 origins.broken.append((holder, key))
@@ -138,7 +139,7 @@ def _link(case: Case, memory: Memory, parent: Parent, basis: str, via: Record | 
 def _infer(case: Case, origins: Origins) -> None:
     memory, written = origins.memory, origins.version.since
     inputs = {key: job for job in origins.jobs for key in job.inputs or ()}
-    likely = set(memory.likely_sources or ()) if origins.version is case.history.versions(memory)[0] else set()
+    likely = set(memory.likely_sources or ())
     case.pool.need([*inputs, *likely])
     taken = [(each, job) for key, job in inputs.items() if isinstance(each := case.pool.get(key), Parent)]
     if taken:
@@ -153,11 +154,19 @@ def _infer(case: Case, origins: Origins) -> None:
             return
     recent = _recent(case, memory, written)
     hinted = [each for key in sorted(likely) if isinstance(each := case.pool.get(key), Message)]
+    # The hints may be for another of the memory's texts.
+    if len(case.history.versions(memory)) > 1 and written:
+        hinted = [each for each in hinted if each.at is None or abs(each.at - written) < _JUST_BEFORE]
     ranked = _rank_messages(case, memory, written, recent, hinted)
     near = {message.id for message in hinted} | {
         message.id for message in recent if written and message.at and written - message.at < _SAME_SITTING
     }
     accepted = [link for link in ranked if link.share >= SUPPORTED or (link.share and link.parent.id in near)]
+    # A far better match elsewhere outweighs a stray word in the latest thread.
+    if accepted and accepted[0].share < SUPPORTED:
+        accepted.sort(key=lambda link: link.share < _PLAINLY)
+    if origins.version is not case.history.versions(memory)[0]:
+        accepted = [link for link in accepted if _explains_rewrite(case, origins, link)]
     parents = _rank_memories(case, memory) if is_derived(memory) or not accepted else []
     if parents and (not accepted or parents[0].share > accepted[0].share):
         origins.links[:0] = parents[:1]
@@ -166,7 +175,24 @@ def _infer(case: Case, origins: Origins) -> None:
         origins.runners_up = accepted[1:3]
     else:
         just_before = [each for each in recent if written and each.at and written - each.at < _JUST_BEFORE]
-        origins.unexplained = next((each for each in (*hinted, *just_before) if each.role != "assistant"), None)
+        origins.unexplained = next((each for each in (*hinted, *just_before) if _has_matter(case, each)), None)
+
+
+def _has_matter(case: Case, message: Message) -> bool:
+    idle = case.matcher.lexicon.pleasantries
+    return message.role != "assistant" and any(
+        token.term not in idle for token in case.matcher.content(case.text(message))
+    )
+
+
+def _explains_rewrite(case: Case, origins: Origins, link: Link) -> bool:
+    """Whether a message has something of what a rewrite added. The old text's source shares all the rest."""
+    versions = case.history.versions(origins.memory)
+    if origins.version not in versions:
+        return True
+    old = case.matcher.text(versions[versions.index(origins.version) - 1].text)
+    added = [token for token in case.matcher.content(case.text(origins.memory)) if not old.whole.has(token)]
+    return not added or agrees(case.text(link.parent)) or any(map(case.text(link.parent).whole.has, added))
 
 
 def _standing(link: Link) -> tuple[float, bool]:
@@ -190,26 +216,41 @@ def _rank_messages(
     case: Case, memory: Memory, written: datetime | None, recent: list[Message], hinted: list[Message]
 ) -> list[Link]:
     messages, matcher, text = case.evidence.messages, case.matcher, case.text(memory)
-    latest = (written or case.moment) + STAMP_SLACK
     query = matcher.weighted(text.tokens)
-    close = {message.id for message in (*recent, *hinted)}
+    close = {message.id for message in hinted or recent}
 
     def allowed(place: int) -> bool:
-        message = messages[place]
-        return not surely_before(latest, message.at) and compatible(message.scope, memory.scope)
+        return _in_time(case, messages[place], written) and compatible(messages[place].scope, memory.scope)
 
     listed = [messages[place] for place in matcher.messages.shortlist(query, _SHORTLIST, allowed)]
     links = []
     for message in {each.id: each for each in (*hinted, *recent, *listed)}.values():
-        if not any(case.text(message).whole.has(token) for token, _ in query) and not agrees(case.text(message)):
+        said = case.text(message)
+        if not any(said.whole.has(token) for token, _ in query) and not agrees(said):
             continue
-        after = message.id not in close and surely_before(written, message.at)
-        prior = Prior(recent=message.id in close, author=message.author, role=message.role, after_write=after)
-        share, rank = support(matcher, text, case.text(message), case.turn_before(message), message.at, prior)
+        following = [each for each in case.evidence.neighbours(message)[1] if not surely_before(written, each.at)]
+        turn = Turn(
+            text=said,
+            before=case.turn_before(message),
+            after=case.text(following[0]) if following else None,
+            at=message.at,
+            recent=message.id in close,
+            author=message.author,
+            role=message.role,
+        )
+        share, rank = support(matcher, text, turn)
         links.append(Link(message, "inferred", share, None, rank))
     # Of equals, the later message is the nearer to the write.
     links.sort(key=lambda link: (link.parent.at is not None, link.parent.at, link.parent.text), reverse=True)
     return sorted(links, key=lambda link: -round(link.rank, 9))
+
+
+def _in_time(case: Case, message: Message, written: datetime | None) -> bool:
+    """Whether a message can be a source. A reply from just after a write is more likely an echo of the memory."""
+    if case.answer is not None and message.role == "assistant" and message.text == case.answer.text:
+        return False
+    slack = timedelta(0) if message.role == "assistant" else STAMP_SLACK
+    return not surely_before((written or case.moment) + slack, message.at)
 
 
 def _rank_memories(case: Case, memory: Memory) -> list[Link]:

@@ -12,6 +12,9 @@ from whymem._records import Answer, Hit, Memory, Recall, Scope
 from whymem._times import surely_before
 from whymem._walk.case import Case
 
+FEW_HITS = 10
+"""Among this few hits, being returned shows that a memory is on the topic."""
+
 _SAME_TURN = timedelta(minutes=10)
 _SAME_BREATH = timedelta(seconds=30)
 _SAME_QUESTION = 0.6

@@ -6,6 +6,7 @@ from datetime import timedelta
 from whymem._evidence.history import State
 from whymem._evidence.identity import Relation, compatible
 from whymem._match.contrary import Disagreement, corrects, disagreement
+from whymem._match.habits import opposite_habits
 from whymem._match.tokens import Token
 from whymem._records import Memory, Message, Record
 from whymem._times import surely_before
@@ -28,12 +29,17 @@ def rival_memories(case: Case, memory: Memory) -> Iterator[tuple[Memory, Disagre
     for place in case.matcher.memories.shortlist(_probe(case, memory), _SHORTLIST, allowed):
         other = memories[place]
         older, newer = sorted((memory, other), key=lambda each: (each.at is not None, each.at))
-        found = disagreement(case.text(older), case.text(newer), case.matcher, changed=True)
+        habits = (
+            is_habit(older) and is_habit(newer) and opposite_habits(case.text(older), case.text(newer), case.matcher)
+        )
+        found = habits or disagreement(case.text(older), case.text(newer), case.matcher, changed=True)
         if found is None or case.standing(other).state is not State.LIVE or are_kin(case, memory, other):
             continue
         if _other_entities(memory, other) or _said_together(case, older, newer):
             continue
-        if disagreement(case.text(older), case.text(newer), case.matcher, changed=_came_as_change(case, newer)):
+        if habits or disagreement(
+            case.text(older), case.text(newer), case.matcher, changed=_came_as_change(case, newer)
+        ):
             yield other, found if older is memory else Disagreement(found.second, found.first)
 
 
@@ -58,6 +64,11 @@ def correction_of(case: Case, memory: Memory, sources: set[str]) -> tuple[Messag
         if case.matcher.share(text, case.text(message)) > 0.9:
             return None
     return None
+
+
+def is_habit(memory: Memory) -> bool:
+    """Whether a memory tells the agent how to act."""
+    return (memory.layer or "").lower() in ("heuristic", "rule", "principle")
 
 
 def are_kin(case: Case, first: Memory, second: Memory) -> bool:

@@ -23,13 +23,14 @@ LANGUAGE = Language(
     almost exactly right sure call name number mention state note describe express share feel believe fall sit lie stand
     run cost total happen occur hold remain become stay turn read time day due new current including especially various
     specific particular able one after before during until till between back away along together called named located
-    based situated according remember recall record information detail everywhere definitely certainly simply
+    based situated according done remember recall record information detail everywhere definitely certainly simply
     """,
     pleasantries="""
     thanks thank cheers ta bye goodbye goodnight morning evening afternoon night welcome lovely great good nice cool
     awesome perfect brilliant fine wow haha ha lol sorry enjoy weekend later soon talk speak chat help helpful sound
     appreciate glad happy problem worry care tomorrow done noted understood hope luck test ignore mind
     """,
+    requests="ask want request need require add",
     irregular="""
     be been | begin began begun | break broke broken | bring brought | build built | buy bought | catch caught |
     choose chose chosen choice | come came | deal dealt | draw drew drawn | drink drank drunk | drive drove driven |
@@ -60,24 +61,26 @@ LANGUAGE = Language(
     buy purchase order | pay wage salary payday earn | price fee charge rate cost | money cash fund budget |
     invoice bill | hire rent lease | supplier vendor provider supply | start begin commence launch open |
     end finish complete conclude expire | close shut | stop quit cease | cancel scrap | delay postpone |
-    choose pick select decide opt | like love enjoy adore fond fan passion keen prefer favourite |
+    choose pick select decide opt | like love enjoy adore fond fan passion keen prefer | prefer favourite |
     hate dislike loathe detest | fear afraid scared terrify frighten phobia | happy glad joy pleased delighted |
     sad upset unhappy | thankful grateful appreciate gratitude | calm relax peace serene soothe | tired exhausted |
     excited thrilled stoked pumped | nervous anxious worry | hard tough difficult challenge struggle |
-    big large huge | small little tiny | fast quick rapid | brief short concise terse | important vital crucial essential |
-    help assist support aid | encourage motivate inspire | need require necessary | allow permit permission |
-    approve authorise authorize signoff | ban forbid prohibit | limit cap maximum max ceiling | minimum min least |
-    check verify confirm | fix repair mend | build create construct | show display | talk chat speak conversation discuss |
-    reply respond answer response | recommend suggest advise tip | plan intend aim goal | attend join participate |
-    learn study | ill sick unwell illness | hurt injure | medicine medication tablet pill drug | dose dosage |
-    exercise workout gym fitness | run jog | walk stroll hike | cook bake | meal dinner supper | food dish cuisine |
-    vegetarian veggie | alcohol booze | rubbish trash garbage bin waste | deadline due | last final latest |
-    leave depart departure | arrive deliver | donate donation charity | marry wedding | birthday born birth |
-    university college uni | class course lesson | competition contest tournament | prize award trophy |
+    big large huge | small little tiny | fast quick rapid | brief short concise terse | important vital crucial
+    essential | help assist support aid | encourage motivate inspire | need require necessary | allow permit
+    permission | approve authorise authorize signoff | ban forbid prohibit | limit cap maximum max ceiling | minimum
+    min least | check verify confirm | fix repair mend | build create construct | show display | talk chat speak
+    conversation discuss | reply respond answer response | recommend suggest advise tip | plan intend aim goal |
+    attend join participate | learn study | ill sick unwell illness | hurt injure | medicine medication tablet pill
+    drug | dose dosage | exercise workout gym fitness | run jog | walk stroll hike | cook bake | meal dinner supper |
+    food dish cuisine | vegetarian veggie | alcohol booze | rubbish trash garbage bin waste | deadline due | last
+    final latest | leave depart departure | arrive deliver | donate donation charity | marry wedding | birthday born
+    birth | university college uni | class course lesson | competition contest tournament | prize award trophy |
     sign autograph signature | copy cc | bug defect fault | deploy release | delete remove erase | store save keep |
-    password passcode passphrase | code pin | address street | tall height | weigh weight | old age | near close nearby |
-    autumn fall | night overnight nighttime | day daytime | change switch swap replace | increase raise rise |
-    reduce decrease lower cut | repo repository | doc document documentation | config configuration setting |
+    password passcode passphrase | code pin | address street | tall height | weigh weight | old age | near close
+    nearby | autumn fall | night overnight nighttime | day daytime | change switch swap replace | increase raise rise |
+    reduce decrease lower cut | repo repository | doc document documentation |
+    confirm consult approval permission wait ask | act proceed ahead immediately straight directly | remove strip |
+    config configuration setting |
     """,
     contrasts="""
     red orange yellow green blue purple pink brown black white grey navy teal beige cream silver gold |
@@ -90,7 +93,9 @@ LANGUAGE = Language(
     vegan vegetarian pescatarian | single married divorced engaged widowed | beginner intermediate advanced |
     remote onsite hybrid | accept reject decline | approve reject deny | allow forbid ban | include exclude |
     minimum maximum | increase decrease | win lose | pass fail | buy sell | petrol diesel electric | cash card |
-    production staging | mandatory optional | ask act | before after | personal work | oldest youngest |
+    production staging | mandatory optional | before after | add remove strip |
+    ask confirm consult approval permission wait act proceed ahead immediately straight directly |
+    attach link | phone email text | personal work | oldest youngest |
     """,
     relations="""
     mother father parent sister brother sibling son daughter child kid wife husband partner spouse girlfriend boyfriend
@@ -107,6 +112,9 @@ LANGUAGE = Language(
     avoid* stop stops stopped quit quits refuse* hate* dislike* loathe* detest* ban bans banned forbid* prohibit*
     skip skips skipped exclude* omit* gave_up given_up give_up gives_up cancelled canceled
     """,
+    split_refusals="""
+    leave leaves left leaving keep keeps cut out | turn turns turned switch switched off | steer steers clear
+    """,
     aversions="""
     allerg* intoleran* free left_out leave_out leaves_out off out lack* unable unknown unavailable unwilling against
     rather instead away drop* remov* disabl* cut only except vegan vegetarian teetotal* sober embargo* secret*
@@ -116,8 +124,9 @@ LANGUAGE = Language(
     not_negations="""
     not_only no_more_than not_more_than no_less_than no_later_than not_just can't_wait cannot_wait can't_believe not_bad
     no_problem no_worries no_doubt don't_forget never_forget not_forget can't_beat never_miss* never_fail* can't_help
-    can't_stop never_stop* can't_get_enough or_not why_not nothing_but nothing_beats nothing_like no_matter couldn't_be
-    never_give_up don't_give_up not_give_up won't_give_up never_quit don't_quit won't_quit don't_mind doesn't_mind
+    can't_stop never_stop* can't_get_enough or_not why_not don't_you isn't_it aren't_you doesn't_it nothing_but
+    nothing_beats nothing_like no_matter couldn't_be never_give_up don't_give_up not_give_up won't_give_up never_quit
+    don't_quit won't_quit don't_mind doesn't_mind
     """,
     exceptions="until till unless before except than",
     hedges="""
@@ -132,8 +141,9 @@ LANGUAGE = Language(
     """,
     changes="""
     now moved moving switch* chang* instead no_longer anymore any_more actually correction updated* replac* these_days
-    from_now from_today from_here brought_forward pushed_back reschedul* postpon* pivot* relocat* new raised lowered
-    increased reduced expanded upgrad* migrat* scratch_that i_meant wrong mistake
+    from_now from_today from_here brought_forward pushed_back reschedul* postpon* pivot* relocat* raised lowered
+    increased reduced expanded upgrad* migrat* scratch_that i_meant wrong mistake promot* finished ended dropped
+    took_over taken_over new_address new_number going_forward from_next
     """,
     additions="also too as_well another additional* extra second both",
     past="was were had did used_to former* previous* original* initial* ago last_year once old earlier ex yesterday",
@@ -149,6 +159,11 @@ LANGUAGE = Language(
     many_values="""
     like love enjoy hate dislike own visit play speak allergy donate collect watch read know learn study attend buy
     interest fan friend support follow eat drink cook grow practise practice volunteer member want try meet subscribe
+    feel find think believe excited hope appreciate value consider admire recommend share express use wear keep
+    """,
+    attitudes="""
+    like love enjoy hate dislike fan interest visit collect feel find think believe excited hope appreciate value admire
+    consider express want plan look support encourage
     """,
     abstentions="""
     don't_know do_not_know not_sure no_idea unsure unknown can't_say cannot_say can't_tell cannot_tell couldn't_tell

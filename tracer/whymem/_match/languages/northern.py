@@ -8,12 +8,13 @@ DE = Language(
     capital_nouns=True,
     late_negation=True,
     stop="""
-    der die das den dem des ein eine einen einem einer eines und oder aber dass wenn weil als wie von vom zu zum zur in im
-    ins an am auf aus bei beim mit nach für um über unter vor seit bis ohne ich du er sie es wir ihr mich mir dich dir
-    sich uns ihn ihm ihnen mein meine meinen meinem meiner dein deine deinen deinem deiner sein seine seinen seinem ihre
-    ihren ihrem unser unsere unseren ist sind bin bist war waren hat habe hast haben hatte wird werden wurde soll sollen
-    muss kann dieser diese dieses nicht kein keine keinen nie nichts sehr auch noch schon nur so ja nein doch mal was wer
-    wo wann welche welcher welches jeden jede jeder alle bitte hallo nutzer nutzerin benutzer man da mehr
+    der die das den dem des ein eine einen einem einer eines und oder aber dass wenn weil als wie von vom zu zum zur
+    in im ins an am auf aus bei beim mit nach für um über unter vor seit bis ohne ich du er sie es wir ihr mich mir
+    dich dir sich uns ihn ihm ihnen mein meine meinen meinem meiner dein deine deinen deinem deiner sein seine seinen
+    seinem ihre ihren ihrem unser unsere unseren ist sind bin bist war waren hat habe hast haben hatte wird werden
+    wurde soll sollen muss kann dieser diese dieses nicht kein keine keinen nie nichts sehr auch noch schon nur so ja
+    nein doch mal was wer wo wann welche welcher welches jeden jede jeder alle bitte hallo nutzer nutzerin benutzer
+    man da mehr
     """,
     light="machen macht gehen geht geben gibt sagen möchte will jetzt immer heißt tag uhr beträgt liegt findet statt",
     pleasantries="danke tschüss schönen abend gut super prima perfekt morgen bald",
@@ -39,6 +40,7 @@ DE = Language(
     additions="auch zusätzlich außerdem",
     past="früher war wohnte hatte damals ehemalig* vorher",
     one_value="wohnt lebt ziehen heißt geboren arbeitet adresse geburtstag",
+    attitudes="mag liebt gern",
     many_values="mag liebt spielt spricht besucht allergisch sammelt gern",
     abstentions="""
     weiß_nicht weiß_ich_nicht weiß_es_nicht keine_ahnung keine_information* keine_angabe* keinen_eintrag finde_nichts
@@ -96,6 +98,7 @@ NL = Language(
     additions="ook",
     past="vroeger was woonde had voorheen",
     one_value="woont verhuisd heet geboren favoriete werkt adres verjaardag",
+    attitudes="houdt graag",
     many_values="houdt speelt spreekt bezoekt allergisch verzamelt graag",
     abstentions="""
     weet_niet weet_ik_niet weet_het_niet geen_idee geen_informatie geen_gegevens ik_heb_geen heb_ik_geen heb_ik_niets
@@ -145,6 +148,7 @@ RU = Language(
     additions="тоже также ещё",
     past="раньше был была прежде бывш*",
     one_value="жить переехал зовут родился любимый работает адрес",
+    attitudes="любит нравится",
     many_values="любит нравится играет говорит аллергия",
     abstentions="""
     не_знаю не_помню нет_информации нет_данных нет_сведений нет_запис* не_нашл* не_нашёл не_нахожу не_вижу не_могу
@@ -188,8 +192,12 @@ SV = Language(
     hedges="kanske funderar",
     tentative="kanske funder* överväg* planer* vill",
     abstentions="vet_inte ingen_information hittar_in* tyvärr jag_har_ing*",
-    months="januari | februari | mars | april | maj | juni | juli | augusti | september | oktober | november | december",
-    weekdays="måndag måndagar | tisdag tisdagar | onsdag onsdagar | torsdag torsdagar | fredag fredagar | lördag | söndag",
+    months="""
+    januari | februari | mars | april | maj | juni | juli | augusti | september | oktober | november | december
+    """,
+    weekdays="""
+    måndag måndagar | tisdag tisdagar | onsdag onsdagar | torsdag torsdagar | fredag fredagar | lördag | söndag
+    """,
     numbers="2 två | 3 tre | 4 fyra | 5 fem | 6 sex | 7 sju | 8 åtta | 9 nio | 10 tio | 11 elva | 12 tolv | 20 tjugo",
 )
 

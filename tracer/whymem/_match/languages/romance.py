@@ -15,7 +15,9 @@ ES = Language(
     light="hacer hace ir va voy vas poner decir dice querer quiere quiero ahora siempre cosa llama día cuesta queda",
     pleasantries="gracias adiós buenas buenos noches tardes luego perfecto genial mañana hoy",
     irregular="preferir prefiere prefiero | jugar juega juego | dormir duerme duermo | empezar empieza | cerrar cierra",
-    synonyms="vivir mudar residir | gustar encantar | coche auto carro | médico doctor | piso casa | pagar costar cuota",
+    synonyms="""
+    vivir mudar residir | gustar encantar | coche auto carro | médico doctor | piso casa | pagar costar cuota
+    """,
     contrasts="rojo azul verde negro blanco amarillo gris | verano invierno | mañana tarde noche | ventanilla pasillo",
     relations="""
     madre padre hermano hermana hijo hija marido esposo esposa mujer pareja novio novia tío tía primo prima sobrino
@@ -36,6 +38,7 @@ ES = Language(
     additions="también además otro otra",
     past="antes era fue vivía tenía anterior*",
     one_value="vivir vive residir mudar llama nació favorito favorita trabaja dirección cumpleaños",
+    attitudes="gusta encanta",
     many_values="gusta encanta juega habla visita alergia alérgico alérgica practica colecciona",
     abstentions="""
     no_sé no_lo_sé no_tengo no_encuentro no_recuerdo no_me_consta no_consta no_veo no_he_encontrado no_dispongo
@@ -62,9 +65,9 @@ FR = Language(
     numerals="fr",
     stop="""
     le la les l un une des du de d et ou mais que qu qui à au aux en dans sur sous avec pour par sans chez vers comme si
-    se s me m te t lui leur leurs je j tu il elle on nous vous ils elles mon ma mes ton ta tes son sa ses notre nos votre
-    vos est sont suis es êtes sommes était été être a ai as avons avez ont avoir ce c cet cette ces ça cela y ne n pas
-    plus très jamais rien quel quelle quels quand où combien tout toute tous toutes chaque aussi donc car oui non
+    se s me m te t lui leur leurs je j tu il elle on nous vous ils elles mon ma mes ton ta tes son sa ses notre nos
+    votre vos est sont suis es êtes sommes était été être a ai as avons avez ont avoir ce c cet cette ces ça cela y ne
+    n pas plus très jamais rien quel quelle quels quand où combien tout toute tous toutes chaque aussi donc car oui non
     utilisateur utilisatrice bonjour moi toi
     """,
     light="faire fait aller va vais mettre dire veut veux maintenant toujours chose appelle jour lieu désormais bien",
@@ -90,6 +93,7 @@ FR = Language(
     additions="aussi également autre",
     past="avant était habitait avait ancien* autrefois",
     one_value="habite vit réside déménagé appelle né préféré préférée travaille adresse anniversaire",
+    attitudes="aime adore",
     many_values="aime adore joue parle visite allergique pratique collectionne",
     abstentions="""
     ne_sais_pas je_n'ai_pas je_n'ai_aucun* je_n'ai_rien ne_trouve ne_vois ne_me_souviens aucune_information aucune_idée
@@ -143,6 +147,7 @@ PT = Language(
     additions="também outro outra",
     past="antes era foi morava tinha anterior*",
     one_value="mora vive reside mudou chama nasceu favorito favorita trabalha endereço morada aniversário",
+    attitudes="gosta adora",
     many_values="gosta adora joga fala visita alergia alérgico alérgica pratica",
     abstentions="""
     não_sei não_tenho não_encontr* não_lembro não_me_lembro não_consta não_vejo não_consigo desculp* lamento
@@ -196,6 +201,7 @@ IT = Language(
     additions="anche altro altra",
     past="prima era abitava aveva precedent*",
     one_value="abita vive risiede trasferito chiama nato preferito preferita lavora indirizzo compleanno",
+    attitudes="piace ama adora",
     many_values="piace ama adora gioca parla visita allergico allergica pratica",
     abstentions="""
     non_so non_lo_so non_ho non_trovo non_ricordo non_mi_risulta non_risulta non_vedo non_posso non_saprei mi_dispiace

@@ -1,0 +1,127 @@
+"""wrong_source, distorted: a memory says something other than its source."""
+
+from whymem._diagnose.finding import finding, said, words
+from whymem._diagnose.wrong_source import is_agents_own
+from whymem._evidence.identity import compatible
+from whymem._match.claims import Claim
+from whymem._match.contrary import Disagreement
+from whymem._match.dispute import rivalry
+from whymem._match.distortion import Departure, Passage, departure
+from whymem._match.tokens import Token
+from whymem._records import Memory, Message, Record
+from whymem._times import surely_before
+from whymem._trace import Finding
+from whymem._walk.case import STAMP_SLACK, Case
+from whymem._walk.origins import Link, Origins, find_origins
+
+_BEARS_OUT = 0.5
+
+
+_DIFFERENCES = {
+    "value": "has {ours} where {source} has {theirs}",
+    "date": "has {ours} where {source} means {theirs}",
+    "name": "names {ours} where {source} names {theirs}",
+    "speaker": "gives to the wrong person what {source} says of {theirs}",
+    "maybe": "states as a fact what {source} only weighs, with {theirs}",
+    "denial": "says the opposite of {source}",
+}
+
+
+def distorted(case: Case, origins: Origins) -> Finding | None:
+    memory, links = origins.memory, origins.current[:50]
+    if not links or (origins.version.row and origins.version.row.action != "add" and _weak(links[0])):
+        return None
+    found = departure(
+        case.text(memory),
+        [_passage(case, link) for link in links],
+        case.matcher,
+        lambda token: _said_elsewhere(case, origins, token),
+    )
+    if found is None or (links[0].basis == "inferred" and _in_doubt(case, origins, found)):
+        return None
+    return misstated(case, memory, links[found.source].parent, found)
+
+
+def departs_from(case: Case, memory: Memory, message: Message, wrong: Claim, right: Claim) -> Finding | None:
+    """The memory has the wrong answer's detail in the place where its own source has the right one."""
+    text, source = case.text(memory), case.text(message)
+    how = rivalry(text, source, [token for token, _ in wrong.detail], right.asked(), case.matcher)
+    origins = find_origins(case, memory)
+    added = [token for token in text.tokens if how and token.surface in how.first]
+    if (
+        how is None
+        or not (added or text.denials or source.denials)
+        or any(source.whole.has(token) or _said_elsewhere(case, origins, token) for token in added)
+    ):
+        return None
+    return contradicts_source(case, memory, message, how)
+
+
+def contradicts_source(case: Case, memory: Memory, source: Record, how: Disagreement) -> Finding:
+    return misstated(
+        case, memory, source, Departure("value" if how.first and how.second else "denial", 0, how.first, how.second)
+    )
+
+
+def misstated(case: Case, memory: Memory, source: Record, how: Departure) -> Finding:
+    difference = _DIFFERENCES[how.what].format(
+        ours=words(how.ours), theirs=words(how.theirs), source=f"its source {said(source)}"
+    )
+    return finding(
+        case, "distorted", memory, source,
+        summary=f"{said(memory)} {difference}.",
+        fix=f"Correct {memory.id} to what {source.id} says, review whatever was built on it, and add {source.id} "
+        "to the tests of the step that wrote it.",
+    )  # fmt: skip
+
+
+def _weak(link: Link) -> bool:
+    return link.basis == "inferred" and link.share < _BEARS_OUT
+
+
+def _in_doubt(case: Case, origins: Origins, found: Departure) -> bool:
+    """With a guessed source, a second guess that bears the memory out leaves no accusation."""
+    text = case.text(origins.memory)
+    return found.what in ("speaker", "maybe", "denial") and any(
+        link.share >= max(_BEARS_OUT, origins.links[0].share - 0.1)
+        and not is_agents_own(link)
+        and not departure(text, [_passage(case, link)], case.matcher, lambda _: False)
+        for link in origins.runners_up
+    )
+
+
+def _passage(case: Case, link: Link) -> Passage:
+    parent = link.parent
+    if not isinstance(parent, Message):
+        return Passage(case.text(parent), parent.at, spoken=False)
+    earlier, _ = case.evidence.neighbours(parent, 2)
+    # What the agent suggested and the speaker then corrected supports nothing.
+    corrected = case.text(parent).negations or case.text(parent).cues("changes")
+    around = tuple(case.text(turn) for turn in earlier if not (corrected and turn.role == "assistant"))
+    return Passage(
+        case.text(parent), parent.at, parent.author, parent.role != "document", case.turn_before(parent), around
+    )
+
+
+def _said_elsewhere(case: Case, origins: Origins, token: Token) -> bool:
+    """Whether another message gave the memory this value, so that it was put together and not distorted."""
+    memory, messages = origins.memory, case.evidence.messages
+    first = origins.current[0]
+    topic = [each for each in case.matcher.content(case.text(memory)) if not each.is_value and each is not token]
+    latest = (origins.version.since or case.moment) + STAMP_SLACK
+    for place in case.matcher.messages.shortlist([(token, 3.0), *((each, 0.1) for each in topic)], 8):
+        message = messages[place]
+        text = case.text(message)
+        if (
+            not text.stated.has(token)
+            or surely_before(latest, message.at)
+            or not compatible(message.scope, memory.scope)
+        ):
+            continue
+        same_thread = message.thread is not None and message.thread == getattr(first.parent, "thread", None)
+        related = sum(text.whole.has(each) for each in topic)
+        if message.role != "assistant" and (
+            same_thread or (first.basis == "inferred" and (related or not token.is_value))
+        ):
+            return True
+    return False

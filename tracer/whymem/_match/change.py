@@ -1,0 +1,58 @@
+"""What a text says is so now, and what it says was so before."""
+
+from whymem._match.text import Text
+from whymem._match.tokens import Kind, Token
+from whymem._match.wording import word_before
+
+_AUXILIARIES = frozenset({"is", "are", "be", "am", "get", "gets", "being"})
+
+
+def abandoned(text: Text) -> list[Token]:
+    """What a text says was left behind: "moved from Leeds", "instead of tea"."""
+    changes = text.cues("changes")
+    left: list[Token] = []
+    for place, token in enumerate(text.tokens if changes else ()):
+        before = word_before(text, token)
+        follows = bool(left) and text.tokens[place - 1] is left[-1] and not before and left[-1].clause == token.clause
+        replaced = text.folded[: token.start].endswith(("instead of ", "rather than "))
+        if follows or replaced or (before == "from" and _is_move(text, token, changes)):
+            left.append(token)
+    return [token for token in left if not token.light]
+
+
+def _is_move(text: Text, token: Token, changes: list[tuple[int, int]]) -> bool:
+    """Whether a "from" belongs to a change: right after its verb, or paired with a "to"."""
+    clause = text.clauses[token.clause]
+    ends = [end for start, end in changes if clause.start <= start < token.start and text.folded[start:end] != "now"]
+    paired = any(word == "to" and ends[0] < start < clause.end for start, word in text.small_words) if ends else False
+    return paired or any(text.folded[end:].startswith(" from") for end in ends)
+
+
+def current_tokens(text: Text) -> list[Token]:
+    """What a text says is so now, without what it says was so before."""
+    if not text.cues("changes"):
+        return text.tokens
+    earlier = {text.clause_at(start) for start, end in text.cues("past") if end - start > 4}
+    earlier -= text.clauses_with("changes")
+    left = abandoned(text)
+    # With no "to" after it, "from" governs the rest of its clause.
+    rest = {token.clause: token.start for token in reversed(left) if "to" not in _small_after(text, token)}
+    kept = [token for token in text.tokens if token.clause not in earlier and token not in left]
+    return [token for token in kept if token.start < rest.get(token.clause, len(text.folded))] or text.tokens
+
+
+def _small_after(text: Text, token: Token) -> set[str]:
+    return {word for start, word in text.small_words if token.start < start < text.clauses[token.clause].end}
+
+
+def bygone(text: Text) -> bool:
+    """Whether a text tells of the past, which cannot contradict the present."""
+    if "born" in text.folded or text.cues("changes"):
+        return False
+    if text.cues("past"):
+        return True
+    verb = next((token for token in text.tokens[:2] if token.kind is Kind.WORD and not token.capital), None)
+    verb = text.tokens[0] if text.tokens and text.tokens[0].surface.endswith("ed") else verb
+    if text.lexicon.code != "en" or verb is None or word_before(text, verb) in _AUXILIARIES:
+        return False
+    return verb.surface.endswith("ed") or text.lexicon.is_irregular_past(verb.surface)

@@ -1,0 +1,113 @@
+"""How two texts differ in their wording: what is left over, and what part it plays."""
+
+from bisect import bisect_left
+
+from whymem._match.matcher import Matcher
+from whymem._match.text import Text
+from whymem._match.tokens import Token, comparable
+
+_QUALIFYING = frozenset({"for", "in", "at", "on", "during", "when", "with", "if", "para", "pour", "fur", "bei", "voor"})
+
+
+COPULAS = frozenset({"is", "are", "es", "est", "ist", "e"})
+
+
+def shared_there(text: Text, other: Text) -> list[Token]:
+    """The tokens of `other` that `text` has too."""
+    return [token for token in other.whole.content if text.whole.has(token)]
+
+
+def residue(text: Text, other: Text, matcher: Matcher) -> list[Token]:
+    """What one text says and the other does not, apart from words that only mark a change or a denial."""
+    cues = text.cues("changes") + [span for spans in text.negations.values() for span in spans]
+    return [
+        token
+        for token in matcher.content(text)
+        if not other.whole.has(token) and token.term != "longer" and not any(a <= token.start < b for a, b in cues)
+    ]
+
+
+def rival_slots(ours: list[Token], theirs: list[Token], matcher: Matcher) -> tuple[list[Token], list[Token]]:
+    """The tokens on each side that compete for one slot: values, else opposites, else names."""
+    contrasts = matcher.lexicon.contrasts
+    for rivals in (
+        lambda a, b: a.is_value and comparable(a, b),
+        lambda a, b: b.term in contrasts.get(a.term, ()),
+        lambda a, b: all(matcher.is_name(token) for token in (a, b)),
+    ):
+        pairs = [(a, b) for a in ours for b in theirs if rivals(a, b)]  # type: ignore[no-untyped-call]
+        if pairs:
+            return [a for a in ours if any(a is x for x, _ in pairs)], [
+                b for b in theirs if any(b is y for _, y in pairs)
+            ]
+    return [], []
+
+
+def one_value(shared: list[Token], matcher: Matcher) -> bool:
+    return any(token.term in matcher.lexicon.one_value for token in shared)
+
+
+def defines(text: Text) -> bool:
+    return any(word in COPULAS for _, word in text.small_words)
+
+
+def starts_with_owner(text: Text, matcher: Matcher) -> bool:
+    return text.tokens[0].term in matcher.owners
+
+
+def word_before(text: Text, token: Token) -> str:
+    """The small word, other than an article, between a token and the one before it."""
+    place = text.tokens.index(token)
+    floor = text.tokens[place - 1].start if place else -1
+    between = [word for start, word in text.small_words if floor < start < token.start]
+    return next((word for word in reversed(between) if word not in ("a", "an", "the")), "")
+
+
+def word_after(text: Text, token: Token) -> str:
+    place = bisect_left(text.small_words, (token.start, ""))
+    return text.small_words[place][1] if place < len(text.small_words) else ""
+
+
+def qualifies(text: Text, extra: list[Token], other: Text) -> bool:
+    """Whether extra words narrow a statement to another case: "garage rent", "for children", "overnight"."""
+    for token in extra:
+        place = text.tokens.index(token)
+        following = text.tokens[place + 1] if place + 1 < len(text.tokens) else None
+        modifies = following is not None and other.whole.has(following) and not word_before(text, following)
+        noun = not token.surface.endswith(("s", "ed", "ly"))
+        if token.is_key or token.term in text.lexicon.contrasts or (modifies and noun):
+            return True
+        if word_before(text, token) in _QUALIFYING:
+            return True
+    return False
+
+
+def swapped(first: Text, ours: list[Token], second: Text, theirs: list[Token]) -> bool:
+    """Whether the texts have different words in the same place: "credit card" and "debit card"."""
+
+    def places(text: Text, tokens: list[Token]) -> set[tuple[str, str]]:
+        following = dict(zip(map(id, text.tokens), text.tokens[1:], strict=False))
+        return {
+            (word_before(text, after), after.term)
+            for token in tokens
+            if (after := following.get(id(token))) and not after.is_value
+        }
+
+    return not places(first, ours).isdisjoint(places(second, theirs))
+
+
+def contrasting(ours: list[Token], theirs: list[Token], matcher: Matcher) -> bool:
+    return any(b.term in matcher.lexicon.contrasts.get(a.term, ()) for a in ours for b in theirs)
+
+
+def different_people(first: Text, second: Text, matcher: Matcher) -> bool:
+    def subject(text: Text) -> set[str]:
+        opening = text.tokens[:3]
+        kin = {token.term for token in opening if token.term in matcher.lexicon.relations}
+        named = [token.term for token in opening if token.term in matcher.authors] if len(matcher.authors) > 1 else []
+        return kin | set(named[:1])
+
+    ours, theirs = subject(first), subject(second)
+    return any(term not in second.whole.by_term for term in ours) or any(
+        term not in first.whole.by_term for term in theirs
+    )
