@@ -63,7 +63,11 @@ class MappingAdapter(Adapter):
 
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
         with self.session():
-            for source in self._readable():
+            sources = self._readable()
+            if selection.narrows:
+                # What was said is a claim too. A source that this misses is then fetched by id, which no copy does.
+                sources.sort(key=lambda source: source.kind != "message")
+            for source in sources:
                 if source.kind not in ("hit", "coverage") and selection.wants(source.kind):
                     with self._tolerating(source):
                         yield from self._read(source, selection)
@@ -186,7 +190,7 @@ class MappingAdapter(Adapter):
         reader = RowReader(source, self._sources or (), self.database.label, embeddings=embeddings, ordered=ordered)
         rows = scans.matching(self.database, source, reader.select, where, conditions.parameters)
         while batch := list(itertools.islice(rows, _BATCH_ROWS)):
-            yield list(reader.read(batch))
+            yield reader.read(batch)
 
     def _hit_sources(self) -> list[Source]:
         return [source for source in self._readable() if source.kind == "hit"]

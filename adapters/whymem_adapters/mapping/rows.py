@@ -1,9 +1,12 @@
 """From rows to records. Values are converted a column at a time, which costs far less than a row at a time."""
 
 import csv
+import itertools
 import json
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from datetime import UTC
+from functools import lru_cache, partial
 from typing import Any
 
 from whymem._codec import _HIT_PARSERS, _PARSERS_BY_KIND, plain
@@ -50,21 +53,22 @@ class RowReader:
         self._source, self._sources, self._store, self._ordered = source, sources, store, ordered
         self._parsers = _HIT_PARSERS | {"rank": float} if source.kind == "hit" else _PARSERS_BY_KIND[source.kind]
         self._plan = [
-            (name, part, column, self._parser(name, part))
+            (name, part, column, self._parser(name, part, column))
             for name, columns in source.fields.items()
             for part, column in columns.items()
             if embeddings or name != "embedding"
         ]
         self.select = ", ".join(_selected(name, column) for name, _, column, _ in self._plan)
-        self._scopes: dict[Row, Scope | None] = {}
+        self._scope = lru_cache(10_000)(partial(read_scope, list(source.fields.get("scope", ()))))
         self._gaps = 0
 
-    def read(self, rows: Sequence[Row]) -> Iterator[Fields | Gap]:
+    def read(self, rows: Sequence[Row]) -> list[Fields | Gap]:
         bad: dict[int, str] = {}
         parts: dict[str, dict[str, Sequence[Any]]] = {}
         for (name, part, column, parser), values in zip(self._plan, zip(*rows, strict=True), strict=True):
-            is_ready = name in _TEXTS and column.type in ("text", "varchar")
-            converted = values if is_ready or not parser else _converted(parser, values, name, bad)
+            is_time = column.type == "timestamptz" and (name == "at" or name.endswith("_at"))
+            is_ready = is_time and all(value is None or value.tzinfo is UTC for value in values)
+            converted = values if is_ready or parser is None else _converted(parser, values, name, bad)
             parts.setdefault(name, {})[part] = converted
         columns = {name: self._joined(name, found, bad) for name, found in parts.items()}
         if "id" in columns:
@@ -75,17 +79,22 @@ class RowReader:
         for name in ("recall",) if self._source.kind == "hit" else ("id", "text", "of"):
             if None in columns.get(name, ()):
                 bad |= {n: f"its `{name}` is NULL" for n, value in enumerate(columns[name]) if value is None} | bad
-        for number, values in enumerate(zip(*columns.values(), strict=True)):
-            fields = dict(zip(columns, values, strict=False))
-            yield self._gap(fields, bad[number]) if number in bad else fields
+        found = list(map(dict, map(zip, itertools.repeat(list(columns)), zip(*columns.values(), strict=True))))
+        if bad:
+            return [self._gap(fields, bad[n]) if n in bad else fields for n, fields in enumerate(found)]
+        return [*found]
 
-    def _parser(self, name: str, part: str) -> Parser | None:
-        if name in ("id", "scope"):
+    def _parser(self, name: str, part: str, column: Column) -> Parser | None:
+        """What converts a column's values, or None if they need no converting here."""
+        is_text = column.type in ("text", "varchar")
+        if name in ("id", "scope") or (is_text and name in _TEXTS):
             return None
         if name in POINTERS:
             pointer = pointer_reader(name, part, self._sources)
             if name in SINGLE_POINTERS:
                 return pointer
+            if pointer is key_text and column.type in ("_text", "_varchar", "_uuid"):
+                return lambda value: tuple(filter(None, value))
             return lambda value: tuple([pointer(item) for item in _items(value) if item is not None and item != ""])
         if part:
             return plain if name == "extra" else key_text
@@ -101,13 +110,15 @@ class RowReader:
             return lambda value: parse(_decoded(value))
         if name in _TEXTS:
             return parse
+        if is_text:
+            return lru_cache(256)(parse)
         return lambda value: parse(value.decode() if type(value) is bytes else value)
 
     def _joined(self, name: str, parts: dict[str, Sequence[Any]], bad: dict[int, str]) -> Sequence[Any]:
         """One value a row, from all the columns of a field."""
         rows = zip(*parts.values(), strict=True)
         if name == "scope":
-            return _converted(lambda values: self._scope(list(parts), values), list(rows), name, bad)
+            return _converted(self._scope, list(rows), name, bad)
         if name in ("extra", "origin"):
             return [_gathered(dict(zip(parts, values, strict=True))) for values in rows]
         if len(parts) == 1:
@@ -115,17 +126,9 @@ class RowReader:
         present = ([value for value in values if value is not None] for values in rows)
         return [None if not found else found[0] if name in SINGLE_POINTERS else sum(found, ()) for found in present]
 
-    def _scope(self, parts: list[str], values: Row) -> Scope | None:
-        try:
-            return self._scopes[values]
-        except KeyError:
-            if len(self._scopes) > 10_000:
-                self._scopes.clear()
-            return self._scopes.setdefault(values, read_scope(parts, values))
-
     def _identify(self, columns: dict[str, Sequence[Any]]) -> None:
         source, raw = self._source, columns["id"]
-        keys = [None if value is None or value == "" else key_text(value) for value in raw]
+        keys = [(value or None) if value is None or type(value) is str else key_text(value) for value in raw]
         native = [
             text if source.qualified or type(value) in (int, float) else None
             for value, text in zip(raw, keys, strict=True)
@@ -218,6 +221,8 @@ def hit_key(hit: dict[str, Any]) -> str:
 def _with_pointer(hit: Any, pointer: Parser) -> Any:
     if not isinstance(hit, dict):
         return pointer(hit)
+    if "memory" in hit and pointer is key_text:
+        return hit
     # Applications log what their search returned, which seldom uses our names.
     hit = dict(hit)
     for ours, theirs in (("memory", (hit_key(hit),)), ("score", ("similarity",)), ("text", ("content",))):

@@ -28,10 +28,13 @@ def matching(
 ) -> Iterator[Row]:
     """The rows that meet a condition. SQLite's writers wait for a reader, so there a long scan goes in windows."""
     sql = f"SELECT {select} FROM {source.rows} WHERE {where}"
+    if database.dialect == "sqlite" and _scans(database, sql, parameters):
+        return _in_windows(database, source, sql, parameters)
+    return database.stream(sql, parameters)
+
+
+def _in_windows(database: Database, source: Source, sql: str, parameters: Mapping[str, object]) -> Iterator[Row]:
     key = source.key.sql
-    if database.dialect != "sqlite" or not _scans(database, sql, parameters):
-        yield from database.stream(sql, parameters)
-        return
     edge = f"SELECT {key} FROM {source.rows} WHERE {key} >= :low ORDER BY {key} LIMIT 1 OFFSET {_WINDOW_ROWS}"
     # Numbers sort first in SQLite, so no key lies below this.
     low: object = float("-inf")
