@@ -1,5 +1,6 @@
 """Giving each secret and each stranger one steady token."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,6 +34,12 @@ class Redactor:
         self._strangers: dict[str, str] = {}
         self._known: tuple[re.Pattern[str], list[str]] | None = None
         self._used: dict[str, None] = {}
+
+    def for_another_document(self) -> "Redactor":
+        """A redactor with the same tokens, which has given out none yet."""
+        other = copy.deepcopy(self)
+        other._used.clear()
+        return other
 
     def holds_secret(self, text: str) -> bool:
         return bool(find_secrets(text))

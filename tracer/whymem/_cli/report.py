@@ -1,0 +1,76 @@
+"""`whymem report`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from whymem._cli.exits import Exit
+from whymem._cli.options import force_option, store_option
+from whymem._cli.printing import exit_for
+from whymem._cli.trace_options import open_tracer, request_from, trace_options
+from whymem._output import refuse_store
+from whymem._progress import showing_progress
+from whymem._visible import visible
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command("report")
+@click.argument("artifact", required=False)
+@store_option
+@trace_options
+@click.option("-o", "--output", required=True, type=_FILE, metavar="FILE", help="Where to write: FILE.md or FILE.html.")
+@click.option("--batch", metavar="FILE", help="Write one review of all the requests in a JSON Lines file.")
+@click.option(
+    "--evidence", type=_FILE, metavar="FILE.jsonl", help="Also save the records that the verdict needs, as a store."
+)
+@click.option("--no-redact", is_flag=True, help="Leave secrets and strangers' identities as they are.")
+@force_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    /,
+    artifact: str | None,
+    stores: tuple[str, ...],
+    output: Path,
+    batch: str | None,
+    evidence: Path | None,
+    no_redact: bool,
+    force: bool,
+    **options: Any,
+) -> None:
+    """Trace ARTIFACT and write its postmortem, with secrets and strangers masked.
+
+    Exits as `trace` does: 0 if intact, 1 on a failure and 3 if undetermined, each with the report written,
+    and 2 if it could not be written. A review exits 0, or 2 if a line was bad.
+    """
+    if (artifact is None) == (batch is None):
+        raise click.UsageError("give an ARTIFACT (an id, or the text as the user saw it) or --batch FILE, and not both")
+    if batch is not None and (evidence or options["recall"]):
+        raise click.UsageError("--evidence and --recall belong to one trace, and cannot be used with --batch")
+    from whymem._batch import read_batch
+    from whymem._report.saving import check_report_target, save_report, save_review
+
+    request = request_from(artifact or "", options)
+    inputs = [Path(each) for each in (batch, options["recall"]) if each not in (None, "-")]
+    for target in filter(None, (output, evidence)):
+        refuse_store(target, inputs)
+    with showing_progress(), open_tracer(stores, options) as tracer:
+        check_report_target(tracer, output, force=force, evidence=evidence)
+        if batch is not None:
+            lines = save_review(tracer, read_batch(batch, request), batch, output, redact=not no_redact, force=force)
+            bad = sum(line.error is not None for line in lines)
+            _say(f"wrote {output}: {len(lines) - bad:,} traced" + f"; {bad:,} bad lines, listed there" * bool(bad))
+            ctx.exit(Exit.CANNOT_RUN if bad else Exit.OK)
+        with tracer.session():
+            trace = tracer.trace(request)
+            save_report(tracer, trace, output, redact=not no_redact, force=force, evidence=evidence)
+    _say(f"wrote {output}: {trace.verdict.class_} ({trace.verdict.cause})")
+    if evidence:
+        _say(f"wrote {evidence}, which gives the same verdict. It holds personal data: share it with care")
+    ctx.exit(exit_for(trace.verdict.class_))
+
+
+def _say(line: str) -> None:
+    click.echo(visible(line), err=True)

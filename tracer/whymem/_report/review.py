@@ -1,0 +1,122 @@
+"""Many traces, arranged as one review: so many tickets, and so many faults behind them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+from whymem._batch import Line
+from whymem._causes import CLASS_OF, is_failure
+from whymem._impact.wording import counted
+from whymem._records import text_of
+from whymem._report.actions import PREVENTION
+from whymem._report.masking import Masking
+from whymem._report.parts import Quotation, Verdict, quotation, verdict_of
+from whymem._scopes import format_scope
+from whymem._times import human_time
+from whymem._trace import PASTED, Trace
+from whymem._tracer import Tracer
+
+
+class Fault(Struct, frozen=True, kw_only=True):
+    """The incidents that share a culprit."""
+
+    count: str
+    verdicts: list[Verdict]
+    """One for each cause among them, the commonest first."""
+    culprit: Quotation | None
+    incidents: list[tuple[str, ...]]
+    actions: list[tuple[str, str]]
+
+
+def review(tracer: Tracer, lines: Sequence[Line], batch: str, masking: Masking) -> dict[str, Any]:
+    traced = [(line, line.trace) for line in lines if line.trace]
+    with tracer.session() as slices:
+        for _, trace in traced:
+            slices.source.begin(trace.request)
+            masking.learn(slices.source, trace)
+    groups: dict[object, list[tuple[Line, Trace]]] = {}
+    for line, trace in traced:
+        if is_failure(trace.verdict.class_):
+            # Every pasted answer has the same id, and they are not one record.
+            shared = trace.verdict.culprit not in (None, PASTED)
+            groups.setdefault(trace.verdict.culprit if shared else line.number, []).append((line, trace))
+    causes = Counter(trace.verdict.cause for _, trace in traced)
+    classes = Counter(trace.verdict.class_ for _, trace in traced)
+    stores = [word for store in tracer.reader.labels for word in ("--store", store)]
+    now = datetime.now(UTC)
+    page = {
+        "heading": f"Review of {counted(len(lines), 'request')}",
+        "summary": _summary(classes, len(groups), len(lines) - len(traced)),
+        "counts": [
+            (
+                name,
+                f"{total:,}",
+                [(cause, f"{count:,}") for cause, count in causes.most_common() if CLASS_OF[cause] == name],
+            )
+            for name, total in classes.most_common()
+        ],
+        "faults": [_fault(group, masking) for group in sorted(groups.values(), key=len, reverse=True)],
+        "undetermined": [
+            (
+                _name(line, masking),
+                trace.verdict.cause,
+                masking.sentence(trace.verdict.summary),
+                masking.repair(trace.verdict.fix),
+            )
+            for line, trace in traced
+            if trace.verdict.class_ == "undetermined"
+        ],
+        "intact": [_incident(line, trace, masking) for line, trace in traced if trace.verdict.class_ == "intact"],
+        "errors": [masking.text(line.error) for line in lines if line.error],
+        "blind_spots": [
+            f"{masking.sentence(spot)} ({counted(count, 'request')})"
+            for spot, count in Counter(spot for _, trace in traced for spot in trace.blind_spots).most_common(20)
+        ],
+        "command": masking.command(["whymem", "trace", "--batch", batch, *stores]),
+        "written": f"{now.day} {now:%B %Y}",
+    }
+    return page | {"redaction": masking.statement()}
+
+
+def _summary(classes: Counter[str], faults: int, bad: int) -> str:
+    failures = sum(count for name, count in classes.items() if is_failure(name))
+    found = (
+        f"{counted(failures, 'incident')} {'comes' if failures == 1 else 'come'} down to {counted(faults, 'fault')}."
+        if failures
+        else "No fault was found."
+    )
+    rest = [f"{classes[name]:,} {name}" for name in ("intact", "undetermined") if classes[name]]
+    rest += [f"{counted(bad, 'line')} that could not be traced"] * bool(bad)
+    return f"{found} {'The rest' if failures else 'The requests'}: {', '.join(rest)}." if rest else found
+
+
+def _name(line: Line, masking: Masking) -> str:
+    return masking.text(str(line.id), 80) if line.id is not None else f"line {line.number}"
+
+
+def _incident(line: Line, trace: Trace, masking: Masking) -> tuple[str, ...]:
+    return (
+        _name(line, masking),
+        masking.text(format_scope(trace.scope), 120),
+        human_time(trace.moment),
+        masking.text(text_of(trace.artifact), 140),
+        masking.text(trace.request.expected or "", 140),
+    )
+
+
+def _fault(group: list[tuple[Line, Trace]], masking: Masking) -> Fault:
+    causes = Counter(trace.verdict.cause for _, trace in group)
+    examples = [next(trace for _, trace in group if trace.verdict.cause == cause) for cause, _ in causes.most_common()]
+    culprit = examples[0].records.get(examples[0].verdict.culprit or "")
+    actions = [("Repair", masking.repair(each.verdict.fix)) for each in examples]
+    actions += [("Prevent", PREVENTION[cause].replace("`", "")) for cause in causes if cause in PREVENTION]
+    return Fault(
+        count=counted(len(group), "incident"),
+        verdicts=[verdict_of(each.verdict, masking) for each in examples],
+        culprit=quotation(culprit, masking, part="culprit") if culprit else None,
+        incidents=[_incident(line, trace, masking) for line, trace in group],
+        actions=actions,
+    )
