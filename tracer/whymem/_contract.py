@@ -55,10 +55,18 @@ class Selection(Struct, frozen=True, kw_only=True):
         scopes = {scope_key(scope) for scope in self.scopes}
         ids, prefix, citing, threads, words = self.ids, self.prefix, self.citing, self.threads, self.words
 
+        kinds = self.kinds
+        last_wanted: Scope | None = {}
+
         def wanted(record: Record) -> bool:
-            if not self.wants(record.kind):
+            nonlocal last_wanted
+            if kinds is not None and record.kind not in kinds:
                 return False
+            # Rows of one scope tend to come together.
+            if last_wanted and record.scope == last_wanted:
+                return True
             if scopes and scope_key(record.scope) in scopes:
+                last_wanted = record.scope
                 return True
             if ids and (record.id in ids or record.native_id in ids):
                 return True
