@@ -39,7 +39,7 @@ def find_postgres() -> Path | None:
             folders = subprocess.run([config, "--bindir", "--sharedir"], capture_output=True, text=True, check=True)
             programs, share = map(Path, folders.stdout.splitlines())
             if (programs / "postgres").exists() and (share / "extension" / "vector.control").exists():
-                return programs
+                return programs.resolve()
     return None
 
 
@@ -109,13 +109,12 @@ def running_postgres(programs: Path | None = None) -> Iterator[PostgresServer]:
         folder, data = Path(name), Path(name) / "data"
         run = {"cwd": folder, "stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **_unprivileged(folder)}
         run["env"] = {key: value for key, value in os.environ.items() if not key.startswith("PG")} | {"TZ": "GMT"}
-        reachable = _reachable(programs, folder, run)
         options = ["-U", "owner", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
-        if subprocess.run([reachable / "initdb", "-D", data, *options], **run).returncode:
+        if subprocess.run([programs / "initdb", "-D", data, *options], **run).returncode:
             raise RuntimeError(f"initdb failed:\n{(folder / 'log').read_text()}")
         (data / "pg_hba.conf").write_text("local all owner trust\nlocal all all scram-sha-256\n")
         settings = [f"--{setting}" for setting in _SETTINGS]
-        process = subprocess.Popen([reachable / "postgres", "-D", data, "-k", folder, *settings], **run)
+        process = subprocess.Popen([programs / "postgres", "-D", data, "-k", folder, *settings], **run)
         try:
             _prepare(PostgresDatabase(folder, "template1"), process)
             yield PostgresServer(folder, programs)
@@ -131,13 +130,6 @@ def _unprivileged(folder: Path) -> dict:
     nobody = pwd.getpwnam("nobody")
     os.chown(folder, nobody.pw_uid, nobody.pw_gid)
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-
-
-def _reachable(programs: Path, folder: Path, run: dict) -> Path:
-    """The programs, copied if they lie in a checkout that is closed to the server's user."""
-    if subprocess.run(["test", "-x", programs / "postgres"], **run).returncode == 0:
-        return programs
-    return shutil.copytree(programs.parent, folder / "programs", symlinks=True) / programs.name
 
 
 def _prepare(template: PostgresDatabase, process: subprocess.Popen) -> None:

@@ -218,7 +218,8 @@ def _recall(draft: Draft) -> None:
     draft.named("candidates", "integer")
     draft.named("top_k", "integer")
     draft.named("returned", "integer", word="count")
-    draft.named("status", "label")
+    if draft.sheet.kind == "recall":
+        draft.named("status", "label")
     draft.times()
 
 

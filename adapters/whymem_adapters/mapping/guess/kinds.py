@@ -64,7 +64,7 @@ def classify(sheets: list[Sheet]) -> None:
     if not any(sheet.kind == "memory" for sheet in sheets):
         # A table of sentences that is nothing else, and that no message belongs to, is the best candidate left.
         spare = [s for s in sheets if s.kind is None and s.shaped("prose") and not _is_parent(s, sheets)]
-        if spare and any(sheet.kind for sheet in sheets):
+        if len(spare) == 1 or (spare and any(sheet.kind for sheet in sheets)):
             max(spare, key=lambda sheet: _scores(sheet, sheets)["memory"]).kind = "memory"
     for sheet in sheets:
         _point_by_kind(sheet, sheets)

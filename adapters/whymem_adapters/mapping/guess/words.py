@@ -62,7 +62,7 @@ FIELDS = {
     "rank": "rank position pos ordinal ord order place idx seq",
     "returned": "returned used included selected injected delivered kept",
     "aliases": "alias aka synonym other_name",
-    "user": "user usr uid customer owner member person client patient student subject profile account",
+    "user": "user usr uid customer owner member person client patient student subject profile account who",
     "agent": "agent bot assistant persona",
     "group": "tenant org organization organisation workspace team project brand company namespace app scope",
 }
