@@ -1,0 +1,96 @@
+"""chains: every memory is walked one step back, and the steps together show which reach a source."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from whymem._audit.checker import Checker, Found, counted, percent
+from whymem._audit.held import Held
+from whymem._audit.lineage import Lineage
+from whymem._audit.model import Check
+from whymem._audit.quiet import plain_source
+from whymem._diagnose import order, wrong_source
+from whymem._evidence.history import State
+from whymem._records import Memory, Message
+from whymem._walk.backward import Chain, walk_back
+from whymem._walk.case import Case
+from whymem._walk.origins import Origins, find_origins
+
+NO_LAYER = "(none)"
+
+
+class Chains(Checker):
+    name = "chains"
+    reads = ("memory", "message", "audit")
+
+    def __init__(self, held: Held, found: Found, now: datetime, lineage: Lineage) -> None:
+        super().__init__(held, found, now)
+        self.lineage = lineage
+
+    def step(self, case: Case, memory: Memory, state: State, seen_entities: set[str]) -> Origins:
+        """Find a memory's sources, and keep what is wrong with the hop to them."""
+        new_entities = not seen_entities.issuperset(memory.entities or ())
+        origins = None if new_entities else plain_source(case, memory)
+        suspect = False
+        if origins is None or state is State.PHANTOM:
+            origins = find_origins(case, memory)
+            if state in (State.LIVE, State.PHANTOM):
+                seen_entities.update(memory.entities or ())
+                # What is wrong with an entity shows from the first memory that hangs on it.
+                bare = origins if new_entities else replace(origins, memory=replace(memory, entities=None))
+                suspect = any(order.step_faults(case, bare, Chain([bare], None), contested=False))
+        self.lineage.add(origins, live=state is State.LIVE)
+        if suspect:
+            self.confirm(case, memory, contested=False)
+        if state is State.LIVE and (memory.layer or "").lower() == "rule":
+            self._retired_ancestors(case, origins)
+        return origins
+
+    def confirm(self, case: Case, memory: Memory, *, contested: bool) -> None:
+        """Judge a memory's own hop as a trace of it does."""
+        chain = walk_back(case, memory)
+        self.found.add(order.step_faults(case, chain.steps[0], chain, contested=contested), memory)
+
+    def _retired_ancestors(self, case: Case, origins: Origins) -> None:
+        if any(isinstance(link.parent, Memory) for link in origins.current):
+            chain = walk_back(case, origins.memory)
+            self.found.add((wrong_source.retired_parent(case, step, chain) for step in chain.steps), origins.memory)
+
+    def finish(self) -> Check:
+        total: Counter[str] = Counter()
+        reaching: Counter[str] = Counter()
+        own_words = 0
+        for memory, roots in self.lineage.live():
+            layer = memory.layer or NO_LAYER
+            grounded = any(role != "assistant" for role, _ in roots)
+            total[layer] += 1
+            reaching[layer] += grounded
+            own_words += bool(roots) and not grounded
+        faulty = {each.request.artifact for each in self.found.by_key.values() if each.check == self.name}
+        followed = sum(bool(roots) or memory.id in faulty for memory, roots in self.lineage.live())
+        live, lost = total.total(), total.total() - followed
+        figures = {"live": live, "reach_a_source": reaching.total(), "agents_own_words": own_words}
+        figures |= {"not_followed": lost, "broken_pointers": self.lineage.broken}
+        return self.result(
+            followed,
+            f"{percent(reaching.total(), live)} of {counted(live, 'live memory')} reach a source"
+            + (f"; {lost:,} could not be followed" if lost else ""),
+            lacking=self._why_not(live),
+            figures={**figures, **{f"share.{layer}": reaching[layer] / total[layer] for layer in sorted(total)}},
+            notes=self._notes(total, reaching),
+            decided=2 * followed > live,
+        )
+
+    def _notes(self, total: Counter[str], reaching: Counter[str]) -> Iterator[str]:
+        if len(total) > 1 and reaching:
+            shares = (f"{layer} {reaching[layer]:,} of {count:,}" for layer, count in total.most_common(8))
+            yield f"reaching a source, by layer: {', '.join(shares)}"
+
+    def _why_not(self, live: int) -> str:
+        if not live:
+            return "there is no live memory"
+        if self.held.counts[Message.kind]:
+            return "no memory could be linked to a message"
+        return "the store keeps no messages; add the conversations as a further --store"

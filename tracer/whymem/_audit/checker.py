@@ -1,0 +1,101 @@
+"""What the checks have in common: they collect findings, count what they examined, and never pass on no evidence."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, ClassVar
+
+from whymem._audit.desk import Desk
+from whymem._audit.held import Held
+from whymem._audit.model import AuditFinding, Breach, Check
+from whymem._causes import is_failure
+from whymem._records import Record
+from whymem._request import Request
+from whymem._trace import Finding
+
+# Any other cause belongs to `chains`.
+_CHECK_OF = {
+    cause: check
+    for check, causes in {
+        "settlement": "raced never_settled phantom_write false_marker lost never_extracted",
+        "identity": "split_identity over_merge foreign_scope",
+        "content": "both_live drift overwritten crowded_out stale retired_but_served",
+        "vectors": "unsearchable",
+        "recalls": "inverted_scores below_cutoff outranked not_returned ignored_status",
+    }.items()
+    for cause in causes.split()
+}
+
+
+class Found:
+    """The findings so far, each once."""
+
+    def __init__(self) -> None:
+        self.by_key: dict[tuple[str, str], AuditFinding] = {}
+
+    def add(self, findings: Iterable[Finding | None], about: Record, request: Request | None = None) -> None:
+        """Keep these, as shown by the request, or else by a trace of `about`."""
+        for each in findings:
+            if each is not None and is_failure(each.class_):
+                found = AuditFinding(
+                    finding=each,
+                    request=request or Request(artifact=about.id),
+                    check=_CHECK_OF.get(each.cause, "chains"),
+                    scope=about.scope,
+                )
+                self.by_key.setdefault(found.key, found)
+
+
+class Checker:
+    """One check. It is shown each group in turn, and then asked for its result."""
+
+    name: ClassVar[str]
+    reads: ClassVar[tuple[str, ...]]
+    """The kinds of record without which it cannot pass."""
+
+    def __init__(self, held: Held, found: Found, now: datetime) -> None:
+        self.held, self.found, self.now = held, found, now
+        self.count: Counter[str] = Counter()
+
+    def visit(self, desk: Desk) -> None:
+        """Examine one group."""
+
+    def finish(self) -> Check:
+        """The result, leaving aside findings and breaches: those fail it unless they have been accepted."""
+        raise NotImplementedError
+
+    def result(
+        self,
+        examined: int,
+        reason: str,
+        *,
+        lacking: str,
+        figures: dict[str, float] | None = None,
+        notes: Iterable[str | None] = (),
+        breaches: Sequence[Breach] = (),
+        details: Sequence[dict[str, Any]] = (),
+        decided: bool = True,
+    ) -> Check:
+        """`lacking` says why nothing was examined. Without `decided`, too little was for a pass."""
+        unread = self.held.unread(self.reads)
+        return Check(
+            name=self.name,
+            status="pass" if examined and decided and not unread else "unknown",
+            examined=examined,
+            reason=f"not everything could be read: {unread}" if unread else reason if examined else lacking,
+            figures={name: round(value, 4) for name, value in (figures or {}).items()},
+            notes=tuple(filter(None, notes)),
+            breaches=tuple(breaches),
+            details=tuple(details),
+        )
+
+
+def counted(number: int, noun: str) -> str:
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "es" if noun.endswith("ch") else noun + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def percent(part: float, whole: float) -> str:
+    """A share that is never rounded to none or to all."""
+    share = 100 * part / whole if whole else 0.0
+    return "over 99.9%" if 99.9 < share < 100 else "under 0.1%" if 0 < share < 0.1 else f"{round(share, 1):g}%"

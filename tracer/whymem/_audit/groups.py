@@ -1,0 +1,189 @@
+"""Dividing the records among the people whose they are, so that each is examined once."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from whymem._audit.held import Held
+from whymem._audit.narrow import NarrowIndex
+from whymem._evidence.history import time_key
+from whymem._evidence.identity import Identity, compatible, names_of, squeezed
+from whymem._match.detect import detect_language
+from whymem._match.lexicon import lexicon_for
+from whymem._match.text import read_text
+from whymem._records import Answer, Audit, Entity, Job, Memory, Message, Recall, Record, Scope, pointers
+from whymem._scopes import scope_key
+from whymem._walk.origins import is_derived
+
+Owner = tuple[str, str]
+"""A scope's key, and the value that stands for all of one person's."""
+
+NOBODY: Owner = ("", "")
+_BORROWED = 16
+_FEW = 64
+
+
+class Group(Struct):
+    """One person's records, and those of no one's that a walk from them could reach."""
+
+    owner: Owner
+    records: list[Record]
+    borrowed: list[Record]
+    aliases: list[Entity]
+    """The entities that name this person."""
+
+
+class Groups:
+    def __init__(self, held: Held) -> None:
+        self._held = held
+        scopes = {scope_key(record.scope): record.scope for record in held.own}
+        values = {(key, squeezed(value)) for scope in scopes.values() for key, value in (scope or {}).items()}
+        self._spread = Counter(key for key, _ in values)
+        self._same: dict[Owner, Owner] = {}
+        self._aliases: dict[Owner, list[Entity]] = {}
+        self._entities = [record for record in held.own if isinstance(record, Entity)]
+        self._join_aliases(values)
+        self._owners: dict[int, Owner] = {}
+        self._askers = {
+            key: each
+            for each in held.own
+            if isinstance(each, Answer) and each.scope
+            for key in each.recalls or ()
+        }  # fmt: skip
+        self._members: dict[Owner, list[Record]] = {}
+        for record in held.own:
+            scope = self._scope_of(record)
+            if held.scope is None or self._asked.is_own(scope):
+                self._members.setdefault(self._owner(scope), []).append(record)
+        self._shelves: dict[tuple[str, str], _Shelf] = {}
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(record.kind for records in self._members.values() for record in records)
+
+    def __iter__(self) -> Iterator[Group]:
+        aliases: dict[Owner, list[Entity]] = {}
+        for owner, entities in self._aliases.items():
+            aliases.setdefault(self._root(owner), []).extend(entities)
+        for owner, records in sorted(self._members.items()):
+            yield Group(owner, records, self._borrowed(owner, records), aliases.get(owner, []))
+
+    @cached_property
+    def _asked(self) -> Identity:
+        return Identity(self._held.scope or {}, self._held.scope or {}, self._entities)
+
+    def _join_aliases(self, values: set[Owner]) -> None:
+        for entity in self._entities:
+            names = {squeezed(name) for name in names_of(entity)}
+            for key in self._spread if len(names) > 1 else ():
+                known = sorted((key, name) for name in names if (key, name) in values)
+                if known and Identity({key: known[0][1]}, {}, [entity]).alias_entities:
+                    self._aliases.setdefault(known[0], []).append(entity)
+                    for other in known[1:]:
+                        self._same[self._root(other)] = self._root(known[0])
+
+    def _root(self, owner: Owner) -> Owner:
+        while self._same.get(owner, owner) != owner:
+            owner = self._same[owner]
+        return owner
+
+    def _owner(self, scope: Scope | None) -> Owner:
+        """By the user, else by the lasting key that tells most scopes apart."""
+        if not scope:
+            return NOBODY
+        # Held records share their scopes, so there are few objects.
+        if id(scope) not in self._owners:
+            key = max(scope, key=lambda key: (key == "user", key != "run", key != "agent", self._spread[key], key))
+            self._owners[id(scope)] = self._root((key, squeezed(scope[key])))
+        return self._owners[id(scope)]
+
+    def _scope_of(self, record: Record) -> Scope | None:
+        """A recall goes with the one who asked, an audit row with its memory, and the unscoped with what they name."""
+        pool = self._held.pool
+        if isinstance(record, Recall):
+            return (self._askers.get(record.id) or self._askers.get(record.native_id or "") or record).scope
+        linked: list[Record] = [record]
+        if isinstance(record, Audit) and record.memory:
+            if memory := pool.get(record.memory, "memory"):
+                return memory.scope
+            return self._ghost_scopes.get(record.memory)
+        if not record.scope and isinstance(record, Job | Answer):
+            linked += filter(None, map(pool.get, pointers(record)))
+        return next((each.scope for each in linked if each.scope), None)
+
+    @cached_property
+    def _ghost_scopes(self) -> dict[str, Scope | None]:
+        pool, scopes = self._held.pool, {}
+        for key, rows in pool.audits_of.items():
+            if key not in pool.by_id:
+                linked = [*rows, *(pool.get(each) for row in rows for each in pointers(row))]
+                scopes[key] = next((each.scope for each in linked if each and each.scope), None)
+        return scopes
+
+    def _borrowed(self, owner: Owner, records: list[Record]) -> list[Record]:
+        """Where scopes have different keys, a source may lie in another group. Only the likely ones are taken."""
+        found: list[Record] = []
+        if owner == NOBODY:
+            found += self._held.an_add
+        others = [key for key in self._keys if key != owner[0]]
+        for record in records if others else ():
+            if isinstance(record, Memory):
+                found += self._namesakes(record)
+                if not record.sources or len(self._held.pool.audits_of.get(record.id, ())) > 1:
+                    kinds = ("message", "memory") if is_derived(record) else ("message",)
+                    found += (each for key in others for kind in kinds for each in self._shelf(key, kind).near(record))
+        own = {record.id for record in records} if found else set()
+        return [*{each.id: each for each in found if each.id not in own}.values()]
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return sorted({key for key, _ in self._members})
+
+    def _shelf(self, key: str, kind: str) -> "_Shelf":
+        if (key, kind) not in self._shelves:
+            groups = (records for owner, records in self._members.items() if owner[0] == key)
+            found = [each for records in groups for each in records if each.kind == kind]
+            self._shelves[key, kind] = _Shelf([each for each in found if isinstance(each, Message | Memory)])
+        return self._shelves[key, kind]
+
+    def _namesakes(self, memory: Memory) -> list[Entity]:
+        """The unscoped entities that a memory hangs on, and those that share a name with them."""
+        entities = (self._held.pool.get(key, "entity") for key in memory.entities or ())
+        names = (name for each in entities if isinstance(each, Entity) and not each.scope for name in names_of(each))
+        return [each for name in names for each in self._by_name.get(squeezed(name), [])[:_BORROWED]]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Entity]]:
+        by_name: dict[str, list[Entity]] = {}
+        for entity in self._entities:
+            for name in names_of(entity) if not entity.scope else ():
+                by_name.setdefault(squeezed(name), []).append(entity)
+        return by_name
+
+
+class _Shelf:
+    """Records that many groups may draw on, with one index for all of them."""
+
+    def __init__(self, records: list[Message | Memory]) -> None:
+        self._records = sorted(records, key=time_key)
+        self._indexes: dict[str, NarrowIndex] = {}
+
+    def near(self, memory: Memory) -> list[Message | Memory]:
+        """Those that share most of a memory's words, and those from just before its write, with the turns around."""
+        records = self._records
+        if len(records) > _FEW:
+            places = [*self._sharing_words(memory), bisect_right(records, time_key(memory), key=time_key) - 1]
+            records = [each for place in places for each in records[max(place - 3, 0) : place + 2]]
+        return [each for each in records if compatible(each.scope, memory.scope)]
+
+    def _sharing_words(self, memory: Memory) -> list[int]:
+        code = detect_language([memory.text]) or "en"
+        if code not in self._indexes:
+            self._indexes[code] = NarrowIndex([each.text for each in self._records], lexicon_for(code))
+        index = self._indexes[code]
+        tokens = read_text(memory.text, index.lexicon).whole.content
+        weighted = [(token, (1 + len(index.places(token.term))) ** -0.5) for token in tokens]
+        return index.shortlist(weighted, _BORROWED, lambda place: compatible(self._records[place].scope, memory.scope))

@@ -1,0 +1,143 @@
+"""The stores, read once and held, so that no scope costs a further scan."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from whymem._contract import Selection
+from whymem._coverage import Coverages
+from whymem._errors import StoreError
+from whymem._evidence.pool import Pool
+from whymem._evidence.source import Limits, Source
+from whymem._reader import Reader
+from whymem._records import KINDS, Audit, Gap, Memory, Message, Record, Scope, pointers
+from whymem._scopes import scope_key
+
+Report = Callable[[str, int, int | None], None]
+"""Told the stage, how much of it is done, and the total if that is known."""
+
+_REPORT_EVERY = 1024
+# Enough for any chain that crosses scopes by design. What lies beyond is fetched when a walk gets there.
+_POINTER_ROUNDS = 6
+
+
+class Held(Source):
+    """A source that answers from what it has read. With a scope, ids that lead outside it are fetched."""
+
+    def __init__(self, reader: Reader, limits: Limits, scope: Scope | None = None) -> None:
+        super().__init__(reader, limits)
+        self.live = Source(reader, limits)
+        self.scope = scope
+        self.pool = Pool(self.live, ())
+        self.own: list[Record] = []
+        """The records that were selected, without those that were fetched for a pointer."""
+        self._shared: dict[object, Any] = {}
+        self._asked: set[str] = set()
+
+    def load(self, report: Report) -> None:
+        selection = Selection(embeddings=True)
+        if self.scope is not None:
+            identity = self.live.identity(self.scope, self.scope)
+            selection = replace(selection, scopes=(*self.live.scopes_of(identity), None))
+            self.pool.add(identity.alias_entities)
+        try:
+            self.pool.add(self._slimmed(selection, report))
+        except StoreError:
+            if not self._load_by_kind(selection, report):
+                raise
+        self.own = list(self.pool.by_id.values())
+        fresh = self.own
+        for _ in range(_POINTER_ROUNDS if self.scope is not None else 0):
+            fresh = self._fetch(key for record in fresh for key in pointers(record))
+        self.gaps, self.cut = self.live.gaps, self.live.cut
+
+    def read(self, selection: Selection) -> Iterator[Record]:
+        """By ids or by threads, which is all that a walk asks for once it has its slice."""
+        self._fetch(selection.ids)
+        found = [record for key in selection.ids for record in self.named(key)]
+        found += [message for thread in selection.threads for message in self._threads.get(thread, ())]
+        return (record for record in found if selection.wants(record.kind))
+
+    def named(self, key: str) -> list[Record]:
+        """The records with this id or native id, and their audit rows."""
+        return [*self.pool.all(key, *KINDS), *self.pool.audits_of.get(key, ())]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(record.kind for record in self.pool.by_id.values())
+
+    @cached_property
+    def coverage(self) -> Coverages:
+        """A kind with losses that cannot be named proves nothing by what it lacks."""
+        unread = {gap.of: gap.reason for gap in self.gaps if gap.of and not gap.id and not gap.harmless}
+        return Coverages(
+            replace(claim, complete=False, since=None, reason=unread[claim.of]) if claim.of in unread else claim
+            for claim in self.live.coverage.records
+        )
+
+    def unread(self, kinds: Iterable[str]) -> str | None:
+        """Why not every record of these kinds was read, if that is so."""
+        lost = (gap.reason for gap in self.gaps if not gap.harmless and gap.of in (None, *kinds))
+        return self.cut or next(lost, None)
+
+    def _load_by_kind(self, selection: Selection, report: Report) -> bool:
+        """Read whichever kinds can be read, and say whether any could."""
+        self.pool = Pool(self.live, ())
+        for kind in [kind for kind in KINDS if kind != "coverage"]:
+            try:
+                self.pool.add(self._slimmed(replace(selection, kinds=frozenset({kind})), report))
+            except StoreError as error:
+                self.live.gaps[Gap(f"the {kind} records could not be read: {error}", of=kind)] = None
+        return bool(self.pool.by_id)
+
+    def _fetch(self, ids: Iterable[str]) -> list[Record]:
+        if self.scope is None:
+            return []
+        missing = frozenset(key for key in ids if key not in self.pool.by_id and key not in self._asked)
+        self._asked |= missing
+        found = list(self._slimmed(Selection(ids=missing), lambda *_: None)) if missing else []
+        self.pool.add(found)
+        self.cut = self.live.cut
+        return found
+
+    def _slimmed(self, selection: Selection, report: Report) -> Iterator[Record]:
+        """Records that share their scopes and origins, with one vector standing for all of its shape."""
+        shared = self._shared
+        for count, record in enumerate(self.live.read(selection)):
+            if not count % _REPORT_EVERY:
+                report("reading", count, None)
+            changes: dict[str, Any] = {"scope": shared.setdefault(scope_key(record.scope), record.scope)}
+            if origin := record.origin:
+                place = (origin.get("store", ""), origin.get("table", ""))
+                changes["origin"] = shared.setdefault(place, {"store": place[0], "table": place[1]})
+            if type(record) is Memory and (vector := record.embedding):
+                finite = math.isfinite(sum(vector)) or all(map(math.isfinite, vector))
+                changes["embedding"] = shared.setdefault((len(vector), finite, any(vector)), vector)
+            yield replace(record, **changes)
+
+    @cached_property
+    def _threads(self) -> dict[str, list[Record]]:
+        threads: dict[str, list[Record]] = {}
+        for record in self.pool.by_id.values():
+            if isinstance(record, Message) and record.thread:
+                threads.setdefault(record.thread, []).append(record)
+        return threads
+
+    def changed(self, groups: list[set[str]]) -> list[bool]:
+        """For each set of ids, whether the store now says something else of them. One read serves them all."""
+        ids = frozenset().union(*groups)
+        if not ids or self.cut:
+            return [False] * len(groups)
+        again = Held(self.reader, Limits(max_records=None, timeout=None))
+        kinds = frozenset(KINDS.keys() - {gap.of for gap in self.gaps if not gap.id and not gap.harmless})
+        again.pool.add(again.live.read(Selection(kinds=kinds, ids=ids)))
+        return [Pool(again, self.read(Selection(ids=frozenset(keys)))).has_changed(keys) for keys in groups]
+
+    @cached_property
+    def an_add(self) -> list[Record]:
+        """One row, if there is any, which shows that the audit log records adds at all."""
+        return [each for each in self.pool.by_id.values() if isinstance(each, Audit) and each.action == "add"][:1]

@@ -1,0 +1,137 @@
+"""layers: for a layer that is empty or has stopped growing, what its job has been doing."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Any
+
+from whymem._audit.chains import NO_LAYER
+from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.desk import Desk
+from whymem._audit.held import Held
+from whymem._audit.model import Breach, Check
+from whymem._audit.settlement import has_failed, only_removes
+from whymem._evidence.history import time_key
+from whymem._records import Audit, Job, Memory
+from whymem._request import Request
+from whymem._times import format_time, human_time
+
+# What the usual jobs write, for when no run of theirs shows it.
+_USUAL_LAYER = {"reflect": "heuristic", "compress": "principle", "writeback": "rule"}
+_LADDER = ("observation", "heuristic", "principle", "rule")
+_STALLED = timedelta(days=14)
+# One empty run may have had nothing to do, and a run of small talk leaves ingestion with nothing to write.
+_IDLE_RUNS, _IDLE_INGESTS = 3, 25
+_SENTENCES = {"failed": "ran and failed", "wrote_nothing": "ran and wrote nothing", "never_ran": "never ran"}
+
+
+class Layers(Checker):
+    name = "layers"
+    reads = ("job", "memory")
+
+    def __init__(self, held: Held, found: Found, now: datetime) -> None:
+        super().__init__(held, found, now)
+        self._jobs: dict[str, list[Job]] = {}
+        self._latest: dict[str, datetime] = {}
+        self._written: dict[str, list[str]] = {}
+
+    def visit(self, desk: Desk) -> None:
+        for memory in desk.own(Memory):
+            layer = memory.layer or NO_LAYER
+            self.count[layer] += 1
+            if written := memory.updated_at or memory.at:
+                self._latest[layer] = max(written, self._latest.get(layer, written))
+        for row in desk.own(Audit):
+            if row.job and row.memory:
+                self._written.setdefault(row.job, []).append(row.memory)
+        for job in desk.own(Job):
+            if not only_removes(job):
+                self._jobs.setdefault(job.name or "write", []).append(job)
+
+    def finish(self) -> Check:
+        rows, breaches = [], []
+        for name, jobs in sorted(self._jobs.items()):
+            jobs.sort(key=time_key)
+            layer, (state, runs) = self._layer_of(name, jobs), self._state(jobs)
+            rows.append(self._row(layer, name, state, len(runs)))
+            if state in _SENTENCES:
+                summary = self._sentence(rows[-1]) + (f" ({runs[-1].error[:120]})" if runs[-1].error else "")
+                breaches.append(
+                    Breach(rule=state, subject=name, summary=summary, request=Request(artifact=runs[-1].id))
+                )
+        examined = sum(row["state"] != "unknown" for row in rows)
+        served = {row["layer"] for row in rows}
+        ladder = _LADDER if any(layer in self.count or layer in served for layer in _LADDER) else ()
+        logged = bool(rows) and self.held.coverage.complete("job", self.held.scope)
+        for layer in [each for each in dict.fromkeys((*ladder, *sorted(self.count))) if each not in served]:
+            idle = not self.count[layer] or self._stalled(layer)
+            rows.append(self._row(layer, None, "growing" if not idle else "never_ran" if logged else "unknown", 0))
+        quiet = [row for row in rows if row["state"] not in ("failed", "wrote_nothing") and self._is_news(row)]
+        return self.result(
+            examined,
+            f"the latest runs of {counted(examined, 'kind')} of job were read",
+            lacking="no finished job is on record, so an idle layer cannot be explained",
+            figures={f"memories.{layer}": count for layer, count in sorted(self.count.items())},
+            notes=map(self._sentence, quiet),
+            breaches=breaches,
+            details=rows,
+        )
+
+    def _outputs(self, job: Job) -> list[str]:
+        return [*(job.outputs or ()), *self._written.get(job.id, ())]
+
+    def _layer_of(self, name: str, jobs: list[Job]) -> str | None:
+        written = (self.held.pool.get(key, "memory") for job in jobs[-200:] for key in self._outputs(job))
+        layers = Counter(each.layer or NO_LAYER for each in written if isinstance(each, Memory))
+        usual = next((layer for word, layer in _USUAL_LAYER.items() if word in name.lower()), None)
+        return layers.most_common(1)[0][0] if layers else usual
+
+    def _state(self, jobs: list[Job]) -> tuple[str, list[Job]]:
+        """What the runs since the last one that wrote have done, and those runs."""
+        ended = [job for job in jobs if job.status in ("settled", None) or has_failed(job)]
+        known = [job for job in ended if has_failed(job) or job.outputs is not None or self._outputs(job)]
+        last = max((place for place, job in enumerate(ended) if self._outputs(job) and not has_failed(job)), default=-1)
+        since = ended[last + 1 :]
+        blamed = self.found.by_key
+        if since and has_failed(since[-1]) and ("never_settled", since[-1].id) in blamed:
+            return "failed", [job for job in since if has_failed(job)]
+        # A run that was given nothing had nothing to write.
+        empty = [job for job in since if job.outputs == () and job.inputs != () and not has_failed(job)]
+        taken = (self.held.pool.get(key) for job in empty[-_IDLE_RUNS:] for key in (job.inputs or ())[:1])
+        ingests = any(each is not None and each.kind == "message" for each in taken)
+        enough = _IDLE_INGESTS if ingests else _IDLE_RUNS
+        if len(empty) >= enough or any(("false_marker", job.id) in blamed for job in empty):
+            return "wrote_nothing", empty
+        return ("growing" if last >= 0 else "idle" if known else "unknown"), []
+
+    def _stalled(self, layer: str | None) -> bool:
+        return layer in self._latest and max(self._latest.values()) - self._latest[layer] > _STALLED
+
+    def _row(self, layer: str | None, job: str | None, state: str, runs: int) -> dict[str, Any]:
+        if state == "growing" and self._stalled(layer):
+            state = "not_run_since"
+        latest = self._latest.get(layer or "")
+        return {
+            "layer": layer,
+            "memories": self.count[layer] if layer else None,
+            "last_written": latest and format_time(latest),
+            "job": job,
+            "state": state,
+            "runs": runs,
+        }
+
+    def _is_news(self, row: dict[str, Any]) -> bool:
+        if row["state"] == "unknown":
+            return bool(row["memories"]) and self._stalled(row["layer"])
+        return row["state"] != "growing" and (row["layer"] is not None or row["state"] != "idle")
+
+    def _sentence(self, row: dict[str, Any]) -> str:
+        job = f"{row['job']} job" if row["job"] else "job"
+        what = _SENTENCES.get(row["state"]) or {
+            "not_run_since": "has had nothing to write since, or has not run",
+            "idle": "ran with nothing to write",
+        }.get(row["state"], "is not on record")
+        what += f", {row['runs']:,} times" if row["runs"] > 1 else ""
+        if row["layer"] in (None, NO_LAYER):
+            return f"the {job} {what}"
+        since = f"last grew on {human_time(self._latest.get(row['layer']))}" if row["memories"] else "is empty"
+        return f"the {row['layer']} layer {since}: its {job} {what}"

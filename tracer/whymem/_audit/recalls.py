@@ -1,0 +1,112 @@
+"""recalls: how the searches have been going."""
+
+import math
+from collections import Counter
+from datetime import datetime
+from statistics import median
+
+from whymem._audit.checker import Checker, Found, counted, percent
+from whymem._audit.desk import Desk
+from whymem._audit.held import Held
+from whymem._audit.model import Check, Scores
+from whymem._audit.scores import describe_scores
+from whymem._diagnose import not_memory, retrieval_miss
+from whymem._evidence.history import time_key
+from whymem._records import Recall
+from whymem._trace import Finding
+from whymem._walk.case import offered_nothing, returned_count
+
+_LEAST_FOR_TREND = 20
+_RISE = 0.1
+# The share of its margin over the cutoff that the usual best score must lose.
+_SINKING = 0.3
+
+
+class Recalls(Checker):
+    name = "recalls"
+    reads = ("recall", "answer")
+
+    def __init__(self, held: Held, found: Found, now: datetime) -> None:
+        super().__init__(held, found, now)
+        self._recalls: list[Recall] = []
+        self._near_misses: list[tuple[Finding, Recall]] = []
+        self.scores: Scores | None = None
+
+    def visit(self, desk: Desk) -> None:
+        for recall in desk.own(Recall):
+            self._recalls.append(recall)
+            if returned_count(recall) == 0:
+                case = desk.case(recall)
+                if near := retrieval_miss.below_cutoff(case, recall, None):
+                    self._near_misses.append((near, recall))
+                self.count["far"] += not_memory.nothing_relevant(case, recall) is not None
+
+    def finish(self) -> Check:
+        recalls = sorted(self._recalls, key=time_key)
+        near, far = len(self._near_misses), self.count["far"]
+        # Some searches for what was never said always land near a cutoff. When most do, the cutoff empties them.
+        for finding, recall in self._near_misses if near > far else ():
+            self.found.add([finding], recall)
+        known = [each for each in recalls if each.status or returned_count(each) is not None or _best(each) is not None]
+        statuses = Counter(recall.status or "(none)" for recall in known)
+        empty = sum(map(_is_empty, known))
+        figures = {f"status.{status}": count / len(known) for status, count in statuses.most_common(12)}
+        figures |= {"empty": empty, "near_misses": near, "nothing_relevant": far}
+        shares = ", ".join(f"{status} {percent(count, len(known))}" for status, count in statuses.most_common(5))
+        notes = [
+            f"by status: {shares}" if len(statuses) > 1 else None,
+            f"of the empty recalls, near misses: {near:,}; with nothing relevant: {far:,}" if near or far else None,
+            *_status_trend([each for each in known if each.at], figures),
+            self._score_trend(recalls, figures),
+        ]
+        return self.result(
+            len(known),
+            f"{percent(empty, len(known))} of {counted(len(known), 'recall')} came back empty",
+            lacking="the recalls record no status, score or hit" if recalls else "no recall is on record",
+            figures=figures if known else None,
+            notes=notes,
+        )
+
+    def _score_trend(self, recalls: list[Recall], figures: dict[str, float]) -> str | None:
+        scored = [(each, best) for each in recalls if (best := _best(each)) is not None]
+        if not scored:
+            return None
+        # Scores of two kinds are not on one scale.
+        kind = Counter(each.score_kind or "similarity" for each, _ in scored).most_common(1)[0][0]
+        scored = [(each, best) for each, best in scored if (each.score_kind or "similarity") == kind]
+        cutoffs = (each.cutoff for each, _ in reversed(scored) if each.cutoff is not None)
+        cutoff = next(filter(math.isfinite, cutoffs), None)
+        self.scores = describe_scores([best for _, best in scored], cutoff, kind)
+        figures["top_score_median"] = median(best for _, best in scored)
+        timed = [best for each, best in scored if each.at]
+        if len(timed) < _LEAST_FOR_TREND or cutoff is None:
+            return None
+        before, since = median(timed[: len(timed) // 2]), median(timed[len(timed) // 2 :])
+        figures["top_score_trend"] = since - before
+        sign = -1 if kind == "distance" else 1
+        if sign * (before - since) > max(0.02, _SINKING * sign * (before - cutoff)):
+            return f"best scores are sinking toward the cutoff of {cutoff:g}: from {before:.3g} to {since:.3g}"
+        return None
+
+
+def _best(recall: Recall) -> float | None:
+    best = retrieval_miss.best_score(recall)
+    return best if best is not None and math.isfinite(best) else None
+
+
+def _is_empty(recall: Recall) -> bool:
+    return offered_nothing(recall) or returned_count(recall) == 0
+
+
+def _status_trend(recalls: list[Recall], figures: dict[str, float]) -> list[str]:
+    """The later half of the log against the earlier."""
+    if len(recalls) < _LEAST_FOR_TREND:
+        return []
+    halves = recalls[: len(recalls) // 2], recalls[len(recalls) // 2 :]
+    first, second = (Counter(each.status for each in half if each.status) for half in halves)
+    for status, _ in (first + second).most_common(12):
+        figures[f"trend.{status}"] = second[status] / len(halves[1]) - first[status] / len(halves[0])
+    before, since = (sum(map(_is_empty, half)) / len(half) for half in halves)
+    figures["empty_trend"] = since - before
+    rising = since - before >= _RISE
+    return [f"empty recalls are rising: from {percent(before, 1)} to {percent(since, 1)}"] * rising

@@ -1,0 +1,208 @@
+"""One audit: read the stores once, examine each person's records, and gather the checks."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from whymem._audit.chains import Chains
+from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.content import Content
+from whymem._audit.desk import Desk
+from whymem._audit.groups import Groups
+from whymem._audit.held import Held, Report
+from whymem._audit.identity import Identities
+from whymem._audit.layers import Layers
+from whymem._audit.lineage import Lineage
+from whymem._audit.model import AuditFinding, AuditResult, Check
+from whymem._audit.recalls import Recalls
+from whymem._audit.served import Searches
+from whymem._audit.settlement import Settlement
+from whymem._audit.vectors import Vectors
+from whymem._evidence.history import State
+from whymem._evidence.source import Limits
+from whymem._records import KINDS, Memory, Record, Scope, pointers
+from whymem._replay import load_embedder
+from whymem._request import ReplayOptions
+from whymem._scopes import format_scope
+from whymem._tracer import Tracer
+
+if TYPE_CHECKING:
+    from whymem._audit.cases import Cases
+    from whymem._audit.policy import Policy
+
+# A leak comes first, then what misleads an agent today, then what it lacks.
+_WORST_FIRST = """
+foreign_scope retired_but_served phantom_write distorted overwritten both_live drift over_merge split_identity
+false_marker never_settled inverted_scores unsearchable dangling_id ungrounded unsourced stale lost never_extracted
+ignored_status crowded_out raced below_cutoff outranked not_returned
+"""
+_RANK = {cause: place for place, cause in enumerate(_WORST_FIRST.split())}
+# These say that two parts of a store disagree, which a write between two reads can fake.
+_TORN_READ_CAUSES = ("phantom_write", "dangling_id", "never_settled", "false_marker", "unsourced")
+_REPORT_EVERY = 64
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """What a user may add to an audit. It reads without limit unless one is given here."""
+
+    max_records: int | None = None
+    timeout: float | None = None
+    replay: ReplayOptions | None = None
+    policy: "Policy | None" = None
+    cases: "Cases | None" = None
+    forgotten: tuple[Scope, ...] = ()
+    accepted: frozenset[tuple[str, str]] = frozenset()
+    """The keys of findings and breaches that are known, and fail nothing."""
+
+
+def run_audit(
+    tracer: Tracer, scope: Scope | None = None, progress: Report | None = None, settings: Settings | None = None
+) -> AuditResult:
+    """Audit the stores, or one scope. `progress(stage, done, total)` is called often, and may raise to stop."""
+    settings, report = settings or Settings(), progress or (lambda *_: None)
+    limits = replace(tracer.limits, max_records=settings.max_records, timeout=settings.timeout)
+    with tracer.session():
+        return _Audit(tracer, limits, scope, settings, report).result()
+
+
+class _Audit:
+    def __init__(self, tracer: Tracer, limits: Limits, scope: Scope | None, settings: Settings, report: Report) -> None:
+        self.tracer, self.settings, self.report = tracer, settings, report
+        embedder = load_embedder(settings.replay) if settings.replay else None
+        self.held = Held(tracer.reader, limits, scope)
+        self.held.load(report)
+        self.groups = Groups(self.held)
+        self.counts = self.groups.counts
+        self.found, self.now, self.lineage = Found(), datetime.now(UTC), Lineage()
+        shared = (self.held, self.found, self.now)
+        self.chains, self.content, self.recalls = Chains(*shared, self.lineage), Content(*shared), Recalls(*shared)
+        self.checkers: list[Checker] = [
+            self.chains,
+            Settlement(*shared),
+            Layers(*shared),
+            Identities(*shared),
+            self.content,
+            Vectors(*shared, embedder),
+            self.recalls,
+        ]
+        self._done = 0
+
+    def result(self) -> AuditResult:
+        for group in self.groups:
+            self._examine(Desk(self.held, group, self.now))
+        self._drop_torn_reads()
+        checks = [checker.finish() for checker in (*self.checkers, *self._team_rules())]
+        findings = sorted(self.found.by_key.values(), key=_order)
+        records = {key: record for each in findings for key in each.finding.records if (record := self._record(key))}
+        if self.settings.policy:
+            findings = [self.settings.policy.withheld(each, self.held) for each in findings]
+            records = {key: each for key, each in records.items() if not self.settings.policy.forbids(each)}
+        accepted = self.settings.accepted
+        new = [each for each in findings if each.key not in accepted]
+        return AuditResult(
+            moment=self.now,
+            stores=self.held.reader.labels,
+            scope=self.held.scope,
+            findings=tuple(new),
+            accepted=tuple(each for each in findings if each.key in accepted),
+            checks=tuple(_judged(check, new, accepted) for check in checks),
+            blind_spots=tuple(dict.fromkeys(self._blind_spots())),
+            counts={kind: self.counts[kind] for kind in KINDS if self.counts[kind]},
+            scores=self.recalls.scores,
+            records=records,
+        )
+
+    def _examine(self, desk: Desk) -> None:
+        self.content.begin()
+        entities: set[str] = set()
+        for memory, state in desk.memories:
+            self._tick()
+            case = desk.case(memory, memory.text)
+            origins = self.chains.step(case, memory, state, entities)
+            desk.sources[memory.id] = [link.parent for link in origins.current]
+            if state is State.LIVE and self.content.step(case, origins):
+                self.chains.confirm(case, memory, contested=True)
+        for memory in self.content.corrected(desk):
+            self.chains.confirm(desk.case(memory, memory.text), memory, contested=True)
+        searches = Searches(desk, self.found, self.content.old)
+        for recall in searches.recalls:
+            self._tick()
+            searches.examine(recall)
+        for checker in self.checkers:
+            checker.visit(desk)
+
+    def _tick(self) -> None:
+        if not self._done % _REPORT_EVERY:
+            total = self.counts["memory"] + self.counts["recall"]
+            self.report("examining", min(self._done, total), total)
+        self._done += 1
+
+    def _team_rules(self) -> Iterator[Checker]:
+        settings, shared = self.settings, (self.held, self.found, self.now)
+        if settings.policy:
+            from whymem._audit.policy import PolicyCheck
+
+            yield PolicyCheck(*shared, settings.policy, self.lineage)
+        if settings.forgotten:
+            from whymem._audit.forgotten import Forgotten
+
+            whole = self.held
+            if whole.scope is not None:
+                whole = Held(whole.reader, whole.limits)
+                whole.load(self.report)
+            yield Forgotten(whole, self.found, self.now, settings.forgotten)
+        if settings.cases:
+            from whymem._audit.cases import CaseCheck
+
+            tracer = Tracer(self.held.reader, self.held.limits)
+            yield CaseCheck(*shared, tracer, settings, self.report)
+
+    def _drop_torn_reads(self) -> None:
+        torn = [each for each in self.found.by_key.values() if each.finding.cause in _TORN_READ_CAUSES]
+        rows = [[self._record(key) for key in each.finding.records] for each in torn]
+        named = [
+            {*each.finding.records, *(key for record in records if record for key in pointers(record))}
+            for each, records in zip(torn, rows, strict=True)
+        ]
+        for each, changed in zip(torn, self.held.changed(named), strict=True):
+            if changed:
+                del self.found.by_key[each.key]
+
+    def _record(self, key: str) -> Record | None:
+        record = self.held.pool.by_id.get(key)
+        return replace(record, embedding=None) if isinstance(record, Memory) else record
+
+    def _blind_spots(self) -> Iterator[str]:
+        held = self.held
+        if not self.counts:
+            yield f"there is no record under {format_scope(held.scope)}" if held.scope else "the store is empty"
+        if held.cut:
+            yield held.cut
+        reasons = [gap.reason for gap in held.gaps]
+        yield from reasons[:10]
+        if len(reasons) > 10:
+            yield f"and {len(reasons) - 10:,} more like these"
+        for kind in KINDS:
+            yield from held.coverage.reasons(kind, held.scope)[:3]
+
+
+def _order(each: AuditFinding) -> tuple[object, ...]:
+    finding = each.finding
+    return _RANK.get(finding.cause, len(_RANK)), finding.cause, finding.certainty != "proven", finding.culprit or ""
+
+
+def _judged(check: Check, findings: list[AuditFinding], accepted: frozenset[tuple[str, str]]) -> Check:
+    """A check fails by its findings and its breaches, unless they have been accepted."""
+    causes = Counter(each.finding.cause for each in findings if each.check == check.name)
+    check = replace(check, breaches=tuple(each for each in check.breaches if each.key not in accepted))
+    if causes:
+        listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
+        reason = f"{listed}; {check.reason}" if check.examined else listed
+        return replace(check, status="fail", reason=reason, examined=max(check.examined, causes.total()))
+    if len(check.breaches) > check.tolerated:
+        return replace(check, status="fail", reason=f"{counted(len(check.breaches), 'breach')}; {check.reason}")
+    return check

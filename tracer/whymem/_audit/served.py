@@ -1,0 +1,194 @@
+"""Each logged recall against what the store held at its moment. The suspect ones are traced."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from whymem._audit.checker import Found
+from whymem._audit.desk import Desk
+from whymem._diagnose import retrieval_miss, wrong_source
+from whymem._diagnose.finding import finding, said
+from whymem._evidence.history import State
+from whymem._evidence.identity import Relation
+from whymem._match.claims import Match
+from whymem._match.lexicon import fold
+from whymem._match.speech import declines
+from whymem._records import Answer, Memory, Message, Recall
+from whymem._request import Request
+from whymem._scopes import format_scope
+from whymem._times import surely_before
+from whymem._trace import Finding
+from whymem._walk.behind import Backer
+from whymem._walk.case import Case, offered_nothing
+from whymem._walk.origins import find_origins
+from whymem._walk.recalls import Served, recall_for, served_by
+
+_SAME_TURN = timedelta(minutes=10)
+_LATEST_WRITE = timedelta(hours=6)
+# A search that starts this soon after a message was made for that message, which is in the prompt.
+_OWN_TURN = timedelta(seconds=5)
+_MOST_LATE = 12
+_SHORTLIST = 4
+_ON_THE_MATTER, _ANSWERS_IT = 0.3, 0.6
+_MISSES = ("split_identity", "crowded_out", "below_cutoff", "outranked", "not_returned", "inverted_scores", "lost")
+
+
+class Searches:
+    def __init__(self, desk: Desk, found: Found, old: dict[str, Memory]) -> None:
+        self.desk, self.found, self.old = desk, found, old
+        self.recalls = desk.own(Recall)
+
+    def examine(self, recall: Recall) -> None:
+        answer = self._answers.get(recall.id)
+        search = recall.scope if recall.scope is not None else (answer and answer.scope) or {}
+        evidence = self.desk.evidence((answer and answer.scope) or search, search)
+        moment = recall.at or (answer and answer.at) or self.desk.now
+        case = Case(evidence, evidence.matcher([recall.query or ""]), moment)
+        case.recalls, case.answer = [recall], answer
+        served = served_by(case)
+        opening = Request(artifact=(answer or recall).id)
+        found = [each for hit in served if hit.hit.returned and hit.stored for each in self._wrongly_served(case, hit)]
+        if recall.score_kind == "distance" or any(not each.hit.returned for each in served):
+            found.append(retrieval_miss.inverted_scores(case, recall, served))
+        crowded = self._crowded(case, recall, served)
+        wanted = [*self._late(case, recall), *self._unreturned(case, recall, served, crowded=crowded is not None)]
+        explained = False
+        for memory, causes in wanted:
+            request = replace(opening, expected=memory.id)
+            shown = [each for each in self.desk.inquire(request)[:1] if each.cause in causes]
+            self.found.add((replace(each, certainty="inferred") for each in shown), memory, request)
+            explained = explained or any(each.cause == "crowded_out" for each in shown)
+        self.found.add([*found, None if explained else crowded], answer or recall, opening)
+        if answer and offered_nothing(recall):
+            self.found.add((each for each in self.desk.inquire(opening) if each.cause == "ignored_status"), answer)
+
+    def _wrongly_served(self, case: Case, hit: Served) -> Iterator[Finding | None]:
+        memory, recall = hit.memory, hit.recall
+        if memory is None:
+            return
+        if case.evidence.relation(memory) is Relation.STRANGER and not hit.by_text:
+            leak = wrong_source.foreign_scope(case, Backer(memory, Match(1.0), hit))
+            yield leak and replace(
+                leak,
+                summary=f"The recall {recall.id} returned {said(memory)}, which belongs to "
+                f"{format_scope(memory.scope)}, and {format_scope(case.evidence.identity.asker)} was asking.",
+            )
+        # With no time for the recall, what has ended since may have been live then.
+        if recall.at is None or hit.by_text:
+            return
+        yield wrong_source.retired_but_served(case, Backer(memory, Match(1.0), hit))
+        yield wrong_source.expired(case, memory)
+        if memory.id in self.old and hit.rank == 1:
+            yield wrong_source.old_when_written(case, find_origins(case, memory))
+
+    def _crowded(self, case: Case, recall: Recall, served: list[Served]) -> Finding | None:
+        texts = [set(each.memory.text.lower().split()) for each in served if each.memory and each.hit.returned]
+        if len(texts) < 3 or not retrieval_miss.is_full(recall) or not _may_be_alike(texts):
+            return None
+        copies = retrieval_miss.crowd(case, recall, served)
+        if len(copies) < 3:
+            return None
+        first = min(copies, key=lambda each: (each.at or case.moment, each.id))
+        return finding(
+            case, "crowded_out", first, recall, *copies,
+            summary=f"{len(copies)} of the {recall.top_k} places of {said(recall)} went to copies of {said(first)}.",
+            fix=f"Merge the copies ({', '.join(each.id for each in copies[:6])}) into one memory, and check for a near "
+            "duplicate at write time. A higher limit only postpones this.",
+        )  # fmt: skip
+
+    def _late(self, case: Case, recall: Recall) -> Iterator[tuple[Memory, tuple[str, ...]]]:
+        """Memories on the query's matter that were written just after the recall, from what was said before it."""
+        if recall.at is None or not recall.query:
+            return
+        start = bisect_right(self._written, recall.at, key=_written_at)
+        for memory in self._written[start : start + _MOST_LATE]:
+            if _written_at(memory) - recall.at > _LATEST_WRITE:
+                return
+            said_before = self._said_before(case, recall, memory)
+            if said_before and case.evidence.is_own(memory) and _fit(case, recall, memory) >= self._least_fit(case):
+                yield memory, ("raced",)
+
+    def _least_fit(self, case: Case) -> float:
+        return _ON_THE_MATTER if case.answer else _ANSWERS_IT
+
+    def _said_before(self, case: Case, recall: Recall, memory: Memory) -> bool:
+        """Whether a memory comes from an earlier turn than the one that the recall served."""
+        named = [case.pool.get(key) for key in memory.sources or ()]
+        sources = named if named else self.desk.sources.get(memory.id, ())
+        asking = {fold(text).strip() for text in (recall.query, case.answer and case.answer.question) if text}
+        messages = [each for each in sources if isinstance(each, Message)]
+        return bool(messages) and all(
+            each.at is not None
+            and surely_before(each.at + _OWN_TURN, recall.at)
+            and fold(each.text).strip() not in asking
+            for each in messages
+        )
+
+    def _unreturned(
+        self, case: Case, recall: Recall, served: list[Served], *, crowded: bool
+    ) -> Iterator[tuple[Memory, tuple[str, ...]]]:
+        """Where the agent said that it did not know: a memory that answers the query better than any that it got."""
+        answer = case.answer
+        if not (answer and recall.query) or recall.hits is None or not declines(case.text(answer)):
+            return
+        returned = [each.memory for each in served if each.memory and each.hit.returned]
+        best = 0.0 if crowded else max((_fit(case, recall, each) for each in returned), default=0.0)
+        memories, query = case.evidence.memories, case.matcher.text(recall.query)
+        for place in case.matcher.memories.shortlist(case.matcher.weighted(query.tokens), _SHORTLIST):
+            memory = memories[place]
+            fit = _fit(case, recall, memory)
+            if fit < (_ON_THE_MATTER if crowded else _ANSWERS_IT) or fit <= best or memory in returned:
+                continue
+            if case.evidence.is_own(memory) and _should_be_there(case, memory):
+                if len(case.matcher.shared_words(query, case.text(memory))) > 1:
+                    yield memory, _MISSES
+                return
+
+    @cached_property
+    def _written(self) -> list[Memory]:
+        return [memory for memory, _ in self.desk.memories if memory.at]
+
+    @cached_property
+    def _answers(self) -> dict[str, Answer]:
+        """The answer that each recall served."""
+        answers: dict[str, Answer] = {}
+        timed = [recall for recall in self.recalls if recall.at]
+        for answer in self.desk.own(Answer):
+            named = [self.desk.held.pool.get(key, "recall") for key in answer.recalls or ()]
+            if answer.recalls is None and answer.at:
+                start = bisect_left(timed, answer.at - _SAME_TURN, key=_written_at)
+                near = timed[start : bisect_right(timed, answer.at, key=_written_at)][-_MOST_LATE:]
+                matcher = self.desk.case(answer, answer.text).matcher
+                named = [recall_for(answer, answer.question, near, answer.scope or {}, answer.at, matcher)]
+            for recall in filter(None, named):
+                answers.setdefault(recall.id, answer)
+        return answers
+
+
+def _written_at(record: Memory | Recall) -> datetime:
+    assert record.at is not None
+    return record.at
+
+
+def _fit(case: Case, recall: Recall, memory: Memory) -> float:
+    """How far a memory is about what was asked. A chatty query and a long memory each hold more than the matter."""
+    query, text = case.matcher.text(recall.query or ""), case.text(memory)
+    return max(case.matcher.share(query, text), case.matcher.share(text, query))
+
+
+def _should_be_there(case: Case, memory: Memory) -> bool:
+    """Live, or removed by something other than a request or a replacement."""
+    standing = case.standing(memory)
+    row = standing.row
+    if standing.state is State.RETIRED:
+        return bool(row and row.action == "delete" and not row.sources and row.actor not in (None, "user", "assistant"))
+    return standing.state is State.LIVE or standing.state is State.EXPIRED
+
+
+def _may_be_alike(texts: list[set[str]]) -> bool:
+    """Whether over half of the texts share two words, or are too short or unspaced to tell by words."""
+    shared = (sum(len(text & other) >= min(2, len(text) - 1) for other in texts) for text in texts)
+    return any(2 * count > len(texts) for count in shared)

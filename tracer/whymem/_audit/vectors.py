@@ -1,0 +1,104 @@
+"""vectors: whether a search can find each live memory at all."""
+
+from collections import Counter
+from datetime import datetime
+
+from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.desk import Desk, following
+from whymem._audit.held import Held
+from whymem._audit.model import Check
+from whymem._contract import Selection
+from whymem._diagnose.finding import said
+from whymem._diagnose.retrieval_miss import vector_fault
+from whymem._records import Memory
+from whymem._replay import Embedder, check_vectors
+from whymem._trace import Finding
+
+_Peers = dict[object, Counter[int]]
+
+
+class Vectors(Checker):
+    name = "vectors"
+    reads = ("memory",)
+
+    def __init__(self, held: Held, found: Found, now: datetime, embedder: Embedder | None) -> None:
+        super().__init__(held, found, now)
+        self._embedder = embedder
+        self._everywhere = _lengths([record for record in held.own if isinstance(record, Memory)])
+        self._sound: dict[str, Memory] = {}
+
+    def visit(self, desk: Desk) -> None:
+        memories = [memory for memory in desk.live if not desk.all.history.is_ghost(memory)]
+        nearby = _lengths(memories)
+        faults: dict[tuple[int, int | None], str | None] = {}
+        for memory in memories:
+            usual = self._usual(memory, nearby)
+            if memory.searchable is None and memory.embedded_at is None:
+                if usual is None and memory.embedding is None:
+                    continue
+                # Held memories share one vector for each shape.
+                shape = (id(memory.embedding), usual)
+                fault = faults[shape] if shape in faults else faults.setdefault(shape, vector_fault(memory, usual))
+            else:
+                fault = vector_fault(memory, usual)
+            self.count["examined"] += 1
+            if fault:
+                self._report(memory, fault, "proven")
+            elif self._embedder:
+                self._sound[memory.id] = memory
+
+    def _usual(self, memory: Memory, nearby: _Peers) -> int | None:
+        """A store may embed only some of its scopes, so another's vectors count only where most memories have one."""
+        lengths = self._everywhere[_kind(memory)]
+        usual = max((length for length in lengths if length), key=lambda each: (lengths[each], each), default=None)
+        embedded = any(nearby[_kind(memory)]) or 2 * lengths[0] < lengths.total()
+        return usual if embedded else None
+
+    def _report(self, memory: Memory, fault: str, certainty: str) -> None:
+        self.count["faulty"] += 1
+        found = Finding(
+            cause="unsearchable",
+            certainty=certainty,
+            culprit=memory.id,
+            summary=f"A search cannot find {said(memory)}: {fault}.",
+            fix=f"Embed {memory.id} again with the store's model, and make a write fail when its embedding does.",
+            records=(memory.id,),
+        )
+        self.found.add([found], memory, following(memory))
+
+    def finish(self) -> Check:
+        count, problem = self.count, None
+        reason = f"{counted(count['examined'], 'live memory')} checked for a usable vector"
+        if self._embedder and self._sound:
+            scopes = tuple({id(each.scope): each.scope for each in self._sound.values()}.values())
+            selection = Selection(
+                kinds=frozenset({"memory"}), scopes=scopes if self.held.scope else (), embeddings=True
+            )
+            stored = (each for each in self.held.live.read(selection) if each.id in self._sound)
+            checked = check_vectors(self._embedder, (each for each in stored if isinstance(each, Memory)))
+            for key, agreement in checked.stale.items():
+                fault = f"its vector was made by another model or from another text (cosine {agreement:.2f})"
+                self._report(self._sound[key], fault, "inferred")
+            count["embedded"], problem = checked.examined, checked.problem
+            reason = problem or f"{reason}, and {checked.examined:,} embedded again"
+        return self.result(
+            count["examined"],
+            reason,
+            lacking="the store shows no vectors",
+            figures={"unsearchable": count["faulty"], "embedded_again": count["embedded"]},
+            decided=problem is None,
+        )
+
+
+def _kind(memory: Memory) -> object:
+    """Memories of one table, collection and layer are embedded alike."""
+    return id(memory.origin), (memory.scope or {}).get("collection"), memory.layer
+
+
+def _lengths(memories: list[Memory]) -> _Peers:
+    lengths: _Peers = {}
+    for memory in memories:
+        if (kind := _kind(memory)) not in lengths:
+            lengths[kind] = Counter()
+        lengths[kind][len(memory.embedding or ())] += 1
+    return lengths
