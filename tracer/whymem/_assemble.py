@@ -84,8 +84,9 @@ def _unrecorded(case: Case, inquiry: Inquiry) -> list[str]:
     evidence = case.evidence
     coverage, asker = evidence.source.coverage, evidence.identity.asker
     kinds = ["memory", "message", *["recall"] * (case.answer is not None and not case.recalls)]
+    wrote = inquiry.findings[0].class_ in ("missing_settlement", "undetermined")
     spots = []
-    for kind in (*kinds, *(each for each in ("audit", "job") if coverage.reasons(each, asker))):
+    for kind in (*kinds, *(each for each in ("audit", "job") if wrote and coverage.reasons(each, asker))):
         if not coverage.complete(kind, asker):
             since = coverage.since(kind, asker)
             partly = f"the {_NAMES[kind]} on record are incomplete" + (f" before {since:%Y-%m-%d}" if since else "")

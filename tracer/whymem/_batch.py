@@ -67,7 +67,15 @@ def _line(path: str, number: int, value: Any, defaults: Request) -> Line:
         return Line(number, error=f"{path} line {number}: a request is a JSON object with `artifact`")
     try:
         request = make_request(value.get("artifact"), **{key: value.get(key) for key in _KEYS})
+        if isinstance(saved := value.get("recall"), str):
+            defaults = _with_saved_search(defaults, Path(path).parent / saved)
     except RequestError as error:
         return Line(number, value.get("id"), error=f"{path} line {number}: {error}")
     given = {key: getattr(request, key) for key in _KEYS if getattr(request, key) is not None}
     return Line(number, value.get("id"), replace(defaults, artifact=request.artifact, **given))
+
+
+def _with_saved_search(request: Request, file: Path) -> Request:
+    from whymem._saved_recall import read_saved_recall
+
+    return replace(request, recall=read_saved_recall(str(file)), recall_file=str(file), replay=None)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from whymem._contract import Selection
+from whymem._evidence.copies import Copies
 from whymem._evidence.source import Limits, Source
 from whymem._reader import Reader, merged
-from whymem._records import KINDS, Audit, Coverage, Gap, Record, Scope, pointers
+from whymem._records import KINDS, Audit, Coverage, Gap, Message, Record, Scope, pointers
 from whymem._scopes import format_scope
 
 
@@ -21,6 +22,8 @@ def export_items(reader: Reader, scope: Scope | None = None) -> Iterator[Record 
 
 def _coverage(reader: Reader, scope: Scope | None) -> Iterator[Coverage]:
     claims = reader.coverage().records
+    if scope is not None:
+        claims = [replace(claim, for_request=None) for claim in claims]
     for claim in claims:
         if scope is None or claim.recorded is False:
             yield claim
@@ -43,16 +46,19 @@ def _everything(reader: Reader) -> Iterator[Record | Gap]:
     # Only hashes are kept, so that two large stores merge in little memory.
     seen: set[int] = set()
     twice: set[int] = set()
+    cited: set[int] = set()
     for item in reader.read(Selection()):
         if isinstance(item, Record):
             (twice if hash(item.id) in seen else seen).add(hash(item.id))
+            cited.update(map(hash, pointers(item)))
     del seen
     held: dict[str, Record] = {}
+    copies = Copies()
     for item in reader.read(everything):
-        if isinstance(item, Gap) or hash(item.id) not in twice:
-            yield item
-        else:
+        if isinstance(item, Record) and hash(item.id) in twice:
             held[item.id] = merged(held[item.id], item) if item.id in held else item
+        elif not (isinstance(item, Message) and copies.is_copy(item) and hash(item.id) not in cited):
+            yield item
     yield from held.values()
 
 
@@ -79,7 +85,15 @@ def _one_scope(reader: Reader, scope: Scope) -> Iterator[Record | Gap]:
         if identity.is_own(record.scope)
     }
     theirs -= cited
+    copies = Copies()
     for record in found.values():
+        if (
+            len(reader.adapters) > 1
+            and isinstance(record, Message)
+            and copies.is_copy(record)
+            and record.id not in cited
+        ):
+            continue
         if record.id not in theirs and not (isinstance(record, Audit) and record.memory in theirs):
             yield record
     yield from source.gaps

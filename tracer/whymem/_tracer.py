@@ -63,10 +63,12 @@ class Tracer:
             request = replace(request, expected=None)
         with self.session() as slices:
             slices.begin(request)
-            trace = _trace(slices, request)
+            # An evidence file may add the search and the clock that its request was judged with.
+            judged = slices.source.request or request
+            trace = _trace(slices, judged)
             if any(each.cause in _TORN_READ_CAUSES for each in trace.findings) and slices.changed_under(trace):
-                trace = _trace(slices, request)
-            return trace
+                trace = _trace(slices, judged)
+            return replace(trace, request=request)
 
 
 def _trace(slices: Slices, given: Request) -> Trace:

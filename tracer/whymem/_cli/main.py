@@ -1,6 +1,7 @@
 """The `whymem` command. A subcommand's module is imported only when it runs."""
 
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -90,4 +91,6 @@ def run() -> None:
     """The console script."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Reading a slice makes many objects and no cycles, so the collector's usual pace only costs time.
+    gc.set_threshold(100_000, 20, 20)
     main(prog_name="whymem")

@@ -8,6 +8,7 @@ from whymem._diagnose import (
 from whymem._diagnose.distorted import contradicts_source, departs_from, distorted
 from whymem._diagnose.incident import Incident
 from whymem._evidence.history import State
+from whymem._evidence.identity import compatible
 from whymem._match.contrary import Disagreement
 from whymem._match.dispute import rivalry
 from whymem._records import Memory, Message
@@ -16,8 +17,8 @@ from whymem._trace import Finding
 from whymem._walk.behind import Backer
 from whymem._walk.case import Case
 from whymem._walk.forward import Fate, Holder, Reach
-from whymem._walk.origins import Origins
-from whymem._walk.rivals import are_kin, rival_memories
+from whymem._walk.links import Origins
+from whymem._walk.rivals import are_kin, is_habit, rival_memories
 
 
 def conflict(case: Case, incident: Incident, fate: Fate) -> Finding | None:
@@ -55,6 +56,8 @@ def _name_the_conflict(
 
 
 def _drift(case: Case, memory: Memory, fate: Fate) -> Finding | None:
+    if not is_habit(memory):
+        return None
     others = [each.memory for each in fate.holders if each.standing.state is State.LIVE] + [
         other for other, _ in rival_memories(case, memory)
     ]
@@ -66,7 +69,7 @@ def _rivalry(case: Case, incident: Incident, memory: Memory, fate: Fate, holder:
     contends = case.evidence.is_own(memory) and (standing.state is State.LIVE or standing.doubt)
     if not contends or not incident.wrong or holder.memory.id == memory.id:
         return None
-    if holder.second or holder.standing.state is not State.LIVE:
+    if holder.second or holder.standing.state is not State.LIVE or not compatible(memory.scope, holder.memory.scope):
         return None
     detail = [token for token, _ in incident.wrong.detail if not (case.question and case.question.whole.has(token))]
     return rivalry(case.text(memory), case.text(holder.memory), detail, fate.claim.asked(), case.matcher)

@@ -12,7 +12,8 @@ from whymem._records import Memory, Message, Record
 from whymem._times import surely_before
 from whymem._trace import Finding
 from whymem._walk.case import STAMP_SLACK, Case
-from whymem._walk.origins import Link, Origins, find_origins
+from whymem._walk.links import Link, Origins
+from whymem._walk.origins import find_origins
 
 _BEARS_OUT = 0.5
 

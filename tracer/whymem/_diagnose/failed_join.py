@@ -11,7 +11,8 @@ from whymem._trace import Finding
 from whymem._walk.backward import entities_of
 from whymem._walk.case import Case
 from whymem._walk.forward import Holder
-from whymem._walk.origins import Origins, find_origins, is_derived
+from whymem._walk.links import Origins, is_derived
+from whymem._walk.origins import find_origins
 
 _SAMPLE = 200
 
@@ -98,7 +99,7 @@ def over_merge(case: Case, origins: Origins) -> Finding | None:
                 fix=f"Split {entity.id} in two and move each memory to its own. Do not merge entities on a like name "
                 "alone.",
             )  # fmt: skip
-    sources = [link.parent for link in origins.current if isinstance(link.parent, Message)]
+    sources = [link.parent for link in origins.current[:50] if isinstance(link.parent, Message)]
     names = [token for token in case.matcher.content(case.text(memory)) if case.matcher.is_name(token)]
     if len(sources) > 1 and not tells_apart(case.text(memory)):
         common = [name for name in names if sum(case.text(source).whole.has(name) for source in sources) > 1]

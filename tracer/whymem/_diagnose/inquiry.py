@@ -9,8 +9,8 @@ from whymem._diagnose.unbacked import answer_without_memory
 from whymem._evidence.history import State
 from whymem._evidence.identity import Relation
 from whymem._match.change import current_tokens
-from whymem._match.claims import STATED, Claim, Match
-from whymem._match.speech import asserted, holds_facts
+from whymem._match.claims import STATED, Claim, Match, states_already
+from whymem._match.speech import holds_facts, spelled_out
 from whymem._match.text import Text
 from whymem._records import Answer, Audit, Entity, Job, Memory, Message, Record, text_of
 from whymem._scopes import format_scope
@@ -23,8 +23,6 @@ from whymem._walk.forward import Fate, follow
 from whymem._walk.origins import find_origins
 from whymem._walk.recalls import Served, served_by
 from whymem._walk.stations import best_holder, stations
-
-_ALREADY_STATED = 0.8
 
 
 class Inquiry:
@@ -65,35 +63,14 @@ class Inquiry:
 
     def _right_fact(self, text: Text, what: str) -> Text | None:
         """The fact to follow: none if the artifact states it already."""
-        expected, case = self._expected, self.case
-        if expected is None:
+        if self._expected is not None and states_already(text, self._expected, self.case.question, self.case.matcher):
+            self.case.note(f"the {what} already states the expected fact, so it is judged as it stands")
             return None
-        claim = Claim.of(case.matcher, expected, question=case.question)
-        match = claim.match(text, on_topic=True)
-        spoken = {token.term for token in asserted(text, case.question)}
-        keys = [token for token in claim.keys if text.stated.has(token)]
-        rival = any(
-            token.is_key
-            and token.term not in case.matcher.owners
-            and not expected.whole.has(token)
-            and not (case.question and case.question.whole.has(token))
-            for token in text.tokens
-        )
-        whole = (not match.missing and match.score >= _ALREADY_STATED) or (
-            bool(keys) and len(keys) == len(claim.keys) and not rival and match.score >= _ALREADY_STATED
-        )
-        if (
-            whole
-            and spoken
-            and bool(expected.negations) == bool(text.negations)
-            and not (text.cues("abstentions") and not keys)
-        ):
-            case.note(f"the {what} already states the expected fact, so it is judged as it stands")
-            return None
-        return expected
+        return self._expected
 
     def _answer(self, answer: Answer) -> None:
-        case, text = self.case, self.case.text(answer)
+        case = self.case
+        text = spelled_out(case.text(answer), case.question)
         expected = self._right_fact(text, "answer")
         served = served_by(case)
         wrong = assertion(case, text, expected)
@@ -163,7 +140,12 @@ class Inquiry:
             case, claim, incident.served, {backer.memory.id for backer in incident.backers}, pinned
         )
         self._add(order.with_right_fact(case, incident, fate))
-        holder = best_holder(fate)
+        holder = best_holder(fate, self.findings)
+        if holder is None and (late := fate.holder(State.LATE)):
+            case.note(
+                f"the right fact was written only later, on {human_time(late.standing.since)}, in "
+                f"{case.keep(late.memory)[0]}"
+            )
         jobs = missing_settlement.jobs_taking(case, [each.message for each in fate.said[:1]])
         if holder:
             case.roles["right"] = case.keep(holder.memory)[0]

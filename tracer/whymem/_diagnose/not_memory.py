@@ -2,7 +2,7 @@
 
 from whymem._diagnose.finding import finding, said
 from whymem._diagnose.retrieval_miss import NEAR_MISS, best_score
-from whymem._records import Answer, Recall
+from whymem._records import Answer, Memory, Recall
 from whymem._trace import Finding
 from whymem._visible import quoted
 from whymem._walk.case import Case, fails_cutoff, offered_nothing, returned_count
@@ -21,13 +21,15 @@ def ignored_status(case: Case, answer: Answer) -> Finding | None:
     )  # fmt: skip
 
 
-def ignored_evidence(case: Case, answer: Answer, holder: Holder) -> Finding:
+def ignored_evidence(case: Case, answer: Answer, holder: Holder, used: Memory | None) -> Finding:
     assert holder.served is not None
+    instead = (
+        f"drew on {said(used)}, which does not contradict it" if used else "did not use it, with nothing against it"
+    )
     return finding(
-        case, "ignored_evidence", answer, holder.memory, holder.served.recall,
+        case, "ignored_evidence", answer, holder.memory, holder.served.recall, used,
         summary=f"The right fact was delivered: {said(holder.memory)} was hit {holder.served.rank} of "
-        f"{holder.served.recall.id}, "
-        "with nothing against it, and the answer did not use it.",
+        f"{holder.served.recall.id}. The answer {instead}.",
         fix=f"Leave the store alone. Check that {holder.memory.id} reached the prompt uncut, then look at the prompt "
         "and the model.",
     )  # fmt: skip

@@ -23,7 +23,8 @@ from whymem._walk.backward import Chain, walk_back
 from whymem._walk.behind import Backer
 from whymem._walk.case import Case
 from whymem._walk.forward import Fate, Reach, follow
-from whymem._walk.origins import Origins, find_origins
+from whymem._walk.links import Origins
+from whymem._walk.origins import find_origins
 from whymem._walk.rivals import correction_of, rival_memories
 
 # A memory may cite thousands of others. Rivals are sought for those nearest to the artifact.
@@ -37,7 +38,10 @@ def with_right_fact(case: Case, incident: Incident, fate: Fate) -> Findings:
     yield disputed  # 3
     if fate.delivered:
         if case.answer and not disputed:
-            yield not_memory.ignored_evidence(case, case.answer, fate.delivered)  # 4
+            used = next(
+                (each.memory for each in incident.backers[:1] if each.memory.id != fate.delivered.memory.id), None
+            )
+            yield not_memory.ignored_evidence(case, case.answer, fate.delivered, used)  # 4
     elif fate.live:
         yield undelivered(case, incident, fate, fate.live)  # 5
     elif second := fate.holder(State.LIVE, second=True):

@@ -9,7 +9,8 @@ from whymem._times import human_time, surely_before
 from whymem._trace import Finding
 from whymem._visible import quoted
 from whymem._walk.case import Case
-from whymem._walk.origins import Origins, find_origins
+from whymem._walk.links import Origins
+from whymem._walk.origins import find_origins
 from whymem._walk.rivals import is_habit
 
 _STRENGTH = {"user": 3, "document": 2, "tool": 2, "system": 2, "assistant": 1}

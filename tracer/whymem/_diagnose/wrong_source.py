@@ -17,7 +17,7 @@ from whymem._trace import Finding
 from whymem._walk.backward import Chain
 from whymem._walk.behind import Backer
 from whymem._walk.case import STAMP_SLACK, Case
-from whymem._walk.origins import Link, Origins
+from whymem._walk.links import Link, Origins
 
 _ABOUT_THE_AGENT = re.compile(r"(?i)\b(assistant|agent|was (told|advised|given|recommended|shown))\b")
 # A source can be a little older than the memory that was made from it.
@@ -94,8 +94,8 @@ def _absorbed(case: Case, parent: Memory, child: Memory, retired: datetime | Non
 
 
 def ungrounded(case: Case, origins: Origins) -> Finding | None:
-    memory, links = origins.memory, origins.current
-    own = [link for link in links if is_agents_own(link)]
+    memory, links = origins.memory, origins.current[:100]
+    own = [link for link in links if is_agents_own(link) and not _only_asks(case, memory, link)]
     if not own or origins.broken or _ABOUT_THE_AGENT.search(memory.text):
         return None
     if any(_vouches(case, memory, link.parent) for link in (*links, *origins.runners_up) if not is_agents_own(link)):
@@ -124,6 +124,14 @@ def is_agents_own(link: Link) -> bool:
     return isinstance(link.parent, Answer) or getattr(link.parent, "role", None) == "assistant"
 
 
+def _only_asks(case: Case, memory: Memory, link: Link) -> bool:
+    """Whether the agent only asked about the matter, and the user then replied."""
+    text = case.text(link.parent)
+    if not isinstance(link.parent, Message) or any(map(text.stated.has, case.matcher.content(case.text(memory)))):
+        return False
+    return any(reply.role == "user" for reply in case.evidence.neighbours(link.parent)[1])
+
+
 def _vouches(case: Case, memory: Memory, source: Message | Memory | Answer) -> bool:
     text, claim = case.text(source), case.text(memory)
     if isinstance(source, Memory) or agrees(text):
@@ -147,8 +155,14 @@ def unsourced(case: Case, origins: Origins, *, known_wrong: bool = False) -> Fin
     if origins.broken or not messages_complete(case, memory) or _another_language(case, origins):
         return None
     text = case.text(memory)
+    nearby = [link.parent for link in origins.current[:50]] + [each for each in (origins.unexplained,) if each]
+    # Where the message has a number, the memory's may have been worked out from it.
+    counted = any(case.text(each).whole.values for each in nearby)
     invented = any(
-        token.is_key and token.term not in case.matcher.owners and not case.matcher.messages.knows(token)
+        token.is_key
+        and token.term not in case.matcher.owners
+        and not case.matcher.messages.knows(token)
+        and not (token.is_value and counted)
         for token in text.tokens
     )
     if origins.current:

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from whymem._contract import Selection
+from whymem._evidence.copies import Copies
 from whymem._evidence.history import History, time_key
 from whymem._evidence.identity import Identity, Relation, compatible
 from whymem._evidence.pool import Pool
@@ -18,8 +19,7 @@ from whymem._records import KINDS, Answer, Audit, Entity, Job, Memory, Message, 
 from whymem._scopes import scope_key
 
 _LANGUAGE_SAMPLE = 40
-# Two stores stamp the same message at different moments.
-_SAME_MESSAGE_SECONDS = 600
+_ONE_WRITE_SECONDS = 5
 
 
 class Evidence:
@@ -41,13 +41,19 @@ class Evidence:
         self.entities: list[Entity] = by_kind["entity"]  # type: ignore[assignment]
         self.messages: list[Message] = by_kind["message"]  # type: ignore[assignment]
         if len(source.reader.adapters) > 1:
-            self.messages = _once_each(self.messages)
+            copies = Copies()
+            self.messages = [each for each in self.messages if not copies.is_copy(each)]
+            self.answers = [
+                each for each in sorted(self.answers, key=lambda a: not a.recalls) if not copies.is_copy(each)
+            ]
         self.memories: list[Memory] = by_kind["memory"]  # type: ignore[assignment]
         """Every text that a memory holds or once held, so an id may come more than once."""
         self.memories += self._from_audit_rows()
         self._relations: dict[object, Relation] = {}
         self._matchers: dict[str, Matcher] = {}
         self._answer_indexes: dict[str, Index] = {}
+        self.likeliest: dict[object, dict[str, float]] = {}
+        """The likeliest sources of memories, kept because each memory of one write asks for the others'."""
         self._threads: dict[str, list[Message]] = {}
 
     def relation(self, record: Record) -> Relation:
@@ -116,6 +122,23 @@ class Evidence:
         """The last messages up to a moment, latest first."""
         end = bisect_right(self._timeline, moment, key=lambda message: message.at or moment)
         return self._timeline[max(0, end - most) : end][::-1]
+
+    def written_with(self, memory: Memory) -> list[Memory]:
+        """The other memories without pointers that were written at about the same moment."""
+        if memory.at is None:
+            return []
+        slot = int(memory.at.timestamp() // _ONE_WRITE_SECONDS)
+        near = (each for shift in (-1, 0, 1) for each in self._by_write.get(slot + shift, ()))
+        close = (each for each in near if each.at and abs((each.at - memory.at).total_seconds()) <= _ONE_WRITE_SECONDS)
+        return [each for each in close if each.id != memory.id and compatible(each.scope, memory.scope)]
+
+    @cached_property
+    def _by_write(self) -> dict[int, list[Memory]]:
+        slots: dict[int, list[Memory]] = {}
+        for memory in self.memories:
+            if memory.at and not memory.sources:
+                slots.setdefault(int(memory.at.timestamp() // _ONE_WRITE_SECONDS), []).append(memory)
+        return slots
 
     @cached_property
     def jobs_by_output(self) -> dict[str, list[Job]]:
@@ -203,22 +226,3 @@ class Evidence:
 def _turn_key(message: Message) -> tuple[object, ...]:
     # Turns that share a time and have no order of their own fall back on their ids, with numbers read as numbers.
     return (*time_key(message), message.role == "assistant", len(message.id), message.id)
-
-
-def _once_each(messages: list[Message]) -> list[Message]:
-    """Drop a message that an earlier store already gave."""
-    seen: dict[tuple[str | None, str], list[Message]] = {}
-    kept = []
-    for message in messages:
-        copies = seen.setdefault((message.role, message.text.strip()), [])
-        if not any(_is_copy(message, other) for other in copies[-8:]):
-            copies.append(message)
-            kept.append(message)
-    return kept
-
-
-def _is_copy(first: Message, second: Message) -> bool:
-    if (first.origin or {}).get("store") == (second.origin or {}).get("store"):
-        return False
-    close = not (first.at and second.at) or abs((first.at - second.at).total_seconds()) < _SAME_MESSAGE_SECONDS
-    return close and compatible(first.scope, second.scope)

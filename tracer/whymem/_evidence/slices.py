@@ -21,7 +21,7 @@ class Slices:
 
     def begin(self, request: Request) -> None:
         """Get ready for the next trace."""
-        if self.source.cut:
+        if self.source.cut or self.source.changes_coverage(request):
             self.forget()
         self.source.begin(request)
 

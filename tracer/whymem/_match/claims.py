@@ -10,7 +10,7 @@ from whymem._match.contrary import denies
 from whymem._match.dates import implied_dates, is_date
 from whymem._match.dispute import Asked
 from whymem._match.matcher import Matcher, surfaces
-from whymem._match.speech import agrees
+from whymem._match.speech import admissions, agrees, asserted
 from whymem._match.text import Bag, Text
 from whymem._match.tokens import Kind, Token, comparable
 
@@ -24,6 +24,7 @@ _UNKNOWN_WORD = 0.4
 _FROM_CONTEXT = 0.7
 _OFF_TOPIC = 0.9
 _TELLING = 3.0
+_ALREADY_STATED = 0.8
 _SHORT_REPLY = 8
 _SUBJECT = 0.5
 _ON_TOPIC = 0.3
@@ -57,12 +58,14 @@ class Claim:
         topic: Sequence[Token],
         against: Text | None = None,
         subject: Token | None = None,
+        other: Text | None = None,
     ) -> None:
         self.matcher = matcher
         self.text = text
         self.against = against
         """A text that this one denies. Where there is one, agreeing with it is not stating the claim."""
         self._subject = subject
+        self._other = other
         self.detail = [(token, self._discounted(token, weight)) for token, weight in matcher.weighted(detail)]
         own = {token.term for token in detail}
         self.topic = matcher.weighted(token for token in topic if token.term not in own and not token.light)
@@ -112,6 +115,7 @@ class Claim:
             [*text.tokens, *asked],
             opposed,
             _mere_subject(text, detail, question, other, matcher),
+            other,
         )
 
     def parts(self) -> list["Claim"]:
@@ -127,7 +131,8 @@ class Claim:
         if len(groups) < 2:
             return []
         return [
-            Claim(self.matcher, self.text, group, self._topic_tokens, self.against, self._subject) for group in solid
+            Claim(self.matcher, self.text, group, self._topic_tokens, self.against, self._subject, self._other)
+            for group in solid
         ]
 
     def asked(self) -> Asked:
@@ -184,7 +189,7 @@ class Claim:
             # The less the matched words say by themselves, the more the text must share the topic.
             mass = sum(weight * strengths[token.term] for token, weight in self.detail)
             score *= 1 - _OFF_TOPIC * max(0.0, 1 - mass / _TELLING) * max(0.0, 1 - topic / _ON_TOPIC)
-        if self._on_another_date(bag, supporting):
+        if self._on_another_date(bag, supporting) or (not topic and self._another_matter(text, supporting)):
             score *= STATED
         if self._about_someone_else(text, author):
             score *= _OTHER_PERSON
@@ -215,6 +220,21 @@ class Claim:
             return score * STATED
         return score
 
+    def _another_matter(self, text: Text, supporting: list[Token]) -> bool:
+        """Whether all that a text has is one name or bare number, among words that are about something else."""
+        if (
+            len(supporting) != 1
+            or len(self.keys) != 1
+            or not any(self.text.whole.has(token) for token, _ in self.topic)
+        ):
+            return False
+        if self._other and any(map(text.whole.has, self.matcher.content(self._other))):
+            return False
+        ours, theirs = self.keys[0], supporting[0]
+        if ours.kind is Kind.NUMBER:
+            return not ours.role and bool(theirs.role or theirs.noun)
+        return not ours.is_value and len(self.matcher.content(text)) > 3
+
     def _on_another_date(self, bag: Bag, supporting: list[Token]) -> bool:
         """Whether the day matches and the month, which the question gave, is another."""
         months = [token for token in self.text.tokens if token.kind is Kind.MONTH]
@@ -229,7 +249,7 @@ class Claim:
         return held / total if total else 0.0
 
     def _contradicted(self, text: Text, supporting: list[Token]) -> bool:
-        if self.against is not None and bool(self.text.denials) and not text.is_negative_at(supporting):
+        if self.against is not None and bool(self.text.denials) and not text.is_negative_at(supporting, self.text):
             return not any(token.is_key for token in supporting)
         if denies(text, self.text, self.matcher):
             return not any(token.is_value and not _denied(token, text) for token in supporting)
@@ -242,6 +262,21 @@ class Claim:
         if author is None and text.tokens[1:2] and text.tokens[1].term in self._people:
             return False
         return bool(person and self._people) and person not in self._people
+
+
+def states_already(answer: Text, fact: Text, question: Text | None, matcher: Matcher) -> bool:
+    """Whether an answer gives the very fact that it should have given."""
+    claim = Claim.of(matcher, fact, question=question)
+    match = claim.match(answer, on_topic=True)
+    spoken = Bag(asserted(answer, question), matcher.lexicon)
+    keys = [token for token in claim.keys if spoken.has(token)]
+    if match.score < _ALREADY_STATED or (admissions(answer) and not keys):
+        return False
+    if not keys and bool(fact.negations) != bool(answer.negations):
+        return False
+    given = Bag([*fact.tokens, *(question.tokens if question else ())], matcher.lexicon)
+    rival = any(token.is_key and token.term not in matcher.owners and not given.has(token) for token in answer.tokens)
+    return not match.missing or (len(keys) == len(claim.keys) > 0 and not rival)
 
 
 def _people(bag: Bag, matcher: Matcher) -> set[str]:

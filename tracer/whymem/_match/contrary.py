@@ -11,6 +11,7 @@ from whymem._match.wording import (
     contrasting,
     defines,
     different_people,
+    governs,
     one_value,
     qualifies,
     residue,
@@ -20,6 +21,8 @@ from whymem._match.wording import (
     word_after,
     word_before,
 )
+
+_PLACING = frozenset({"in", "at", "on", "under", "en", "dans", "im", "am"})
 
 
 class Disagreement(Struct, frozen=True):
@@ -31,11 +34,11 @@ class Disagreement(Struct, frozen=True):
 
 def denies(text: Text, other: Text, matcher: Matcher) -> bool:
     """Whether `text` denies something that `other` affirms."""
-    for denial in text.denials:
+    for denial in text.denials_against(other):
         denied = [token for token in denial if token.term not in matcher.owners]
         found = [other.stated.find(token)[1] for token in denied]
         shared = [token for token in found if token]
-        if not shared or other.is_negative_at(shared):
+        if not shared or other.is_negative_at(shared, text):
             continue
         if len(shared) == len(denied):
             if _same_subject(denied, text, other, matcher):
@@ -73,7 +76,10 @@ def disagreement(
     rest_ours, rest_theirs = [t for t in ours if t not in first], [t for t in theirs if t not in second]
     if one_slot and ours and theirs:
         return Disagreement(surfaces(first or ours), surfaces(second or theirs))
-    if not first and _fills_one_value(older, ours) and _fills_one_value(newer, theirs) and one_value(shared, matcher):
+    if _other_direction(older, newer):
+        return None
+    filled = not first and _fills_one_value(older, ours) and _fills_one_value(newer, theirs)
+    if filled and (one_value(shared, matcher) or _places(older, ours[0])):
         first, second, rest_ours, rest_theirs = ours, theirs, [], []
     if not (first and second) or (rest_ours and rest_theirs) or len(rest_ours + rest_theirs) > 1 + changed:
         return None
@@ -110,17 +116,20 @@ def _exclusive(
 ) -> bool:
     """Whether the slot that two texts fill differently has room for only one."""
     single = one_value(shared, matcher)
-    if any(token.term in matcher.lexicon.many_values for token in shared) and not single:
+    if governs(matcher.lexicon.many_values, older, first, matcher) and not single:
         return False
     if first[0].is_value:
         slots = {
             "date" if token.kind is Kind.MONTH or token.role in ("day", "year") else (token.kind, token.role)
             for token in first
         }
-        habit = first[0].kind is Kind.WEEKDAY and not (defines(older) or defines(newer))
-        return changed or (len(slots) == 1 and not habit)
+        habit = first[0].kind is Kind.WEEKDAY and not (
+            _places(older, first[0]) or word_before(older, first[0]) in COPULAS
+        )
+        return not _is_label(older, first[0]) and (changed or (len(slots) == 1 and not habit))
     if second[0].term in matcher.lexicon.contrasts.get(first[0].term, ()):
-        return single or changed or defines(older) or not starts_with_owner(older, matcher)
+        prefers = any(token.term == matcher.lexicon.term("prefer") for token in shared)
+        return single or prefers or changed or defines(older) or not starts_with_owner(older, matcher)
     leads = [text.tokens[0] is tokens[0] for text, tokens in ((older, first), (newer, second))]
     if any(leads):
         return all(
@@ -133,7 +142,10 @@ def _exclusive(
     linked = word_before(older, first[0]), word_before(newer, second[0])
     if changed and (single or linked[0] == linked[1]):
         return True
-    return linked[0] == linked[1] != "with" and (single or (linked[0] in COPULAS and _definite(older)))
+    if linked[0] != linked[1]:
+        return False
+    defined = (linked[0] in COPULAS and _definite(older)) or _places(older, first[0])
+    return defined or (single and linked[0] not in ("with", "on", "to", "con", "avec", "mit", "an"))
 
 
 def _fills_one_value(text: Text, tokens: list[Token]) -> bool:
@@ -141,9 +153,33 @@ def _fills_one_value(text: Text, tokens: list[Token]) -> bool:
     if not 0 < len(tokens) <= 2 or any(token.is_value for token in tokens) or tokens[-1] is not text.whole.content[-1]:
         return False
     place = text.tokens.index(tokens[0])
-    return place > 0 and (
-        text.tokens[place - 1].term in text.lexicon.one_value or word_before(text, tokens[0]) in COPULAS
+    if not place or not _adjacent(text, tokens) or (len(tokens) > 1 and word_before(text, tokens[1])):
+        return False
+    return (
+        text.tokens[place - 1].term in text.lexicon.one_value
+        or word_before(text, tokens[0]) in COPULAS
+        or _places(text, tokens[0])
     )
+
+
+def _places(text: Text, token: Token) -> bool:
+    """Whether the text is of the form "the meeting is (held) in ...", with this token as the place or time."""
+    between = [each for each in text.tokens if each.start < token.start]
+    copula = next((start for start, word in text.small_words if word in COPULAS and start < token.start), None)
+    direct = copula is not None and all(each.light for each in between if each.start > copula)
+    return direct and word_before(text, token) in _PLACING and _definite(text)
+
+
+def _is_label(text: Text, token: Token) -> bool:
+    """Whether a number only says which one is meant, as in "room 4 has ..."."""
+    place = text.tokens.index(token)
+    named = place == 1 or (place == 0 and token.kind is Kind.CODE)
+    return named and not word_before(text, token) and not token.role and place + 1 < len(text.tokens)
+
+
+def _other_direction(first: Text, second: Text) -> bool:
+    ours, theirs = ({text.folded[start:end] for start, end in text.cues("directions")} for text in (first, second))
+    return bool(ours - theirs) and bool(theirs - ours)
 
 
 def _definite(text: Text) -> bool:
@@ -158,18 +194,22 @@ def _adjacent(text: Text, tokens: list[Token]) -> bool:
 
 def _same_subject(denied: list[Token], text: Text, other: Text, matcher: Matcher) -> bool:
     """Whether a denial and an affirmation of the same words are about the same thing."""
-    subject = [token for token in matcher.content(text) if token.clause == denied[0].clause and token not in denied]
+    cues = text.negations[denied[0].clause]
+    words = (token for token in matcher.content(text) if token.clause == denied[0].clause and token not in denied)
+    subject = [token for token in words if token.start < cues[0][0]]
     if subject and not any(other.whole.has(token) for token in subject):
         return not residue(other, text, matcher)
     return True
 
 
 def polarity(first: Text, second: Text) -> Disagreement:
-    def wording(text: Text) -> tuple[str, ...]:
-        cues = [text.folded[start:end] for spans in text.negations.values() for start, end in spans]
-        return (f"{cues[0]} {' '.join(surfaces(text.denials[0][:3]))}",) if text.denials else ()
+    def wording(text: Text, other: Text) -> tuple[str, ...]:
+        for denial in text.denials_against(other):
+            start = min(denial[0].start, text.negations[denial[0].clause][0][0])
+            return (text.folded[start : text.clauses[denial[0].clause].end].strip(" .,;:!"),)
+        return ()
 
-    return Disagreement(wording(first), wording(second))
+    return Disagreement(wording(first, second), wording(second, first))
 
 
 def corrects(memory: Text, message: Text, matcher: Matcher) -> Disagreement | None:
@@ -183,7 +223,8 @@ def corrects(memory: Text, message: Text, matcher: Matcher) -> Disagreement | No
         return None
     content = matcher.content(memory)
     shared = [token for token in content if message.stated.has(token)]
-    if not shared or not message.cues("changes"):
+    withdrawn = any(token.is_value and memory.whole.has(token) for denial in message.denials for token in denial[:1])
+    if not shared or not (message.cues("changes") or withdrawn):
         return None
     if denies(message, memory, matcher):
         return polarity(memory, message) if 3 * len(shared) >= 2 * len(content) else None
@@ -205,7 +246,10 @@ def corrects(memory: Text, message: Text, matcher: Matcher) -> Disagreement | No
         return None
     if swapped(memory, rest_ours, message, rest_theirs) or any(token.is_key for token in rest_ours):
         return None
-    many = any(token.term in matcher.lexicon.many_values for token in shared)
+    bare = first[0].kind is Kind.NUMBER and not (second[0].role or second[0].noun)
+    if any(map(matcher.is_name, rest_theirs)) or (bare and not word_before(message, second[0])):
+        return None
+    many = governs(matcher.lexicon.many_values, memory, first, matcher)
     if many or not (first[0].is_value or one_value(shared, matcher) or defines(memory)):
         return None
     return Disagreement(surfaces(first), surfaces(second))

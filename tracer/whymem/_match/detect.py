@@ -14,13 +14,21 @@ _SCRIPTS = {
     "el": "[\u0370-\u03ff]",
 }
 _COMMON_WORDS = {
-    "en": "the is are was and of to with for you your my it that this has have on at not i she his her what does be in",
-    "es": "el la los las un una es está y de del que en con por para mi su tu se al no lo tiene muy cuál qué pero le",
-    "fr": "le la les un une est et de des du que en dans avec pour mon ma son sa je il elle pas au à ne vous sur qui",
-    "pt": "o os um uma é está e de do da que em na no com para meu minha seu sua não ao às você tem eu qual dos",
-    "it": "il lo la gli le un una è e di del della che con per mio mia suo sua non ho ha al alle sono si nel qual",
-    "de": "der die das den dem ein eine ist sind und von zu mit für ich mein meine nicht hat am im auf du wir bei um",
-    "nl": "de het een en van met voor ik mijn niet heeft op je zijn naar dat geen bij om wat heb wordt is",
+    "en": "the is are was and of to with for you your my it that this has have on at not i she his her what does be "
+    "in no a",
+    "es": "el la los las un una es está y de del que en con por para mi su tu se al no lo tiene muy cuál qué pero le "
+    "a vive trabaja gusta",
+    "fr": "le la les un une est et de des du que en dans avec pour mon ma son sa je il elle pas au à ne vous sur qui "
+    "a habite travaille aime",
+    "pt": "o os um uma é está e de do da que em na no com para meu minha seu sua não ao às você tem eu qual dos a "
+    "mora trabalha gosta",
+    "it": "il lo la gli le un una è e di del della che con per mio mia suo sua non ho ha al alle sono si nel qual in "
+    "a abita lavora",
+    "de": "der die das den dem ein eine ist sind und von zu mit für ich mein meine nicht hat am im auf wohnt arbeitet "
+    "mag kein keine du wir bei um "
+    "in",
+    "nl": "de het een en van met voor ik mijn niet heeft op je zijn naar dat geen bij om wat heb wordt is in woont "
+    "werkt",
     "sv": "och att det är för på med till har jag inte ett min mitt din som",
     "pl": "się jest nie że na w z mam mój moja dla czy są od",
     "tr": "ve bir bu için ile benim değil çok var ne her",
@@ -37,7 +45,7 @@ def detect_language(texts: Iterable[str]) -> str | None:
     """The code of the likeliest language, or None if the texts give too little to go on."""
     text = " ".join(part[:400] for part in texts).lower()
     votes: Counter[str] = Counter()
-    for word in _WORD.findall(text):
+    for word in set(_WORD.findall(text)):
         votes.update(_LANGUAGES_OF.get(word, ()))
     if not text.isascii():
         for code, script in _SCRIPTS.items():
@@ -46,6 +54,6 @@ def detect_language(texts: Iterable[str]) -> str | None:
                 return code
         votes.update(code for code, letters in _LETTERS.items() if votes[code] and set(letters) & set(text))
     ranked = sorted(votes.items(), key=lambda vote: (-vote[1], vote[0] != "en", vote[0]))
-    if not ranked or (ranked[0][0] != "en" and ranked[0][1] < 2):
+    if not ranked or ranked[0][1] < 2:
         return None
     return ranked[0][0]

@@ -12,6 +12,7 @@ from whymem._match.tokens import Token
 from whymem._match.wording import (
     contrasting,
     different_people,
+    governs,
     one_value,
     residue,
     rival_slots,
@@ -62,9 +63,20 @@ def rivalry(
     changed = bool(right.clauses_with("changes") & {token.clause for token in theirs + shared_there(wrong, right)})
     asked = [token for token in fact.words.content if token.term not in matcher.owners and not token.is_value]
     on_topic = [any(map(text.whole.has, asked)) for text in (wrong, right)]
-    one_of_many = not one_value(shared, matcher) and any(_many_values(text) for text in (wrong, right))
+    one_of_many = not one_value(shared, matcher) and any(
+        governs(matcher.lexicon.attitudes, text, slot, matcher) for text, slot in ((wrong, ours), (right, theirs))
+    )
+    # Each memory is nothing but its side's answer, so nothing else can tell them apart.
+    bare = (
+        bool(ours)
+        and not rest_ours
+        and len(rest_theirs) <= 1
+        and ours[0].is_value == bool(theirs and theirs[0].is_value)
+    )
     if not theirs or not (ours or changed):
         contrary = False
+    elif bare and not one_of_many and not bygone(wrong) and len(ours) <= 2 and (changed or not bygone(right)):
+        contrary = True
     elif changed:
         contrary = not bygone(wrong) and (all(on_topic) if first else bool(shared) and any(map(fact.words.has, shared)))
     elif bygone(wrong) or bygone(right):
@@ -78,10 +90,6 @@ def rivalry(
         short = short and _same_predicate(wrong, right, matcher)
         contrary = short and not one_of_many and len(shared) >= max(1, min(len(rest_ours), len(rest_theirs)))
     return Disagreement(surfaces(first or ours), surfaces(second or theirs)) if contrary else None
-
-
-def _many_values(text: Text) -> bool:
-    return any(token.term in text.lexicon.attitudes for token in text.tokens[:3])
 
 
 def _same_predicate(first: Text, second: Text, matcher: Matcher) -> bool:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from whymem._match.contrary import denies
 from whymem._match.dates import date_tokens, exact_days, implied_dates, is_date
 from whymem._match.matcher import Matcher, surfaces
+from whymem._match.speech import refuses
 from whymem._match.text import Bag, Text
 from whymem._match.tokens import Kind, Token, comparable
 from whymem._match.wording import word_before
@@ -50,6 +51,8 @@ def departure(
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Departure(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
     on_topic = [(number, source) for number, source in enumerate(sources) if _shared(memory, source, matcher)]
+    if not on_topic and sources and (refused := _refused(memory, sources[0], matcher)):
+        return refused
     for check in (_other_speaker, _dropped_hedge, _flipped):
         # One source that bears the memory out is enough.
         found = [check(memory, number, source, matcher) for number, source in on_topic]
@@ -92,7 +95,11 @@ def _swap(
     ]
     for ours in added:
         theirs = [token for token in spare if _replaces(memory, ours, source.text, token, matcher)]
-        if theirs and not said_elsewhere(ours):
+        # A count or a measure may have been worked out from several bare numbers.
+        derived = (
+            len(theirs) > 1 and bool(ours.role or ours.noun) and not any(each.role or each.noun for each in theirs)
+        )
+        if theirs and not derived and not said_elsewhere(ours):
             return ("date" if is_date(ours) else "value" if ours.kind is not Kind.NAME else "name"), [ours], theirs[:1]
     days = exact_days(source.text, source.at)
     wrong = [token for token in added if token.role == "day" or token.kind is Kind.WEEKDAY]
@@ -120,14 +127,13 @@ def _replaces(memory: Text, ours: Token, source: Text, theirs: Token, matcher: M
 def _short_for(first: Token, second: Token) -> bool:
     """Whether one name may be a short form, the initials or a mended typo of the other."""
     short, long = sorted((first.surface, second.surface), key=len)
+    if any(one.isupper() and not other.isupper() and other[0] in one for one, other in ((short, long), (long, short))):
+        return True
     if len(short) > 6:
         from rapidfuzz.distance import OSA
 
-        if OSA.distance(short, long) == 1:
-            return True
-    return long.lower().startswith(short.lower()[:4] if len(short) < len(long) - 1 else short.lower()) or (
-        short.isupper() and long[0] in short and not long.isupper()
-    )
+        return bool(OSA.distance(short, long) == 1) or long.startswith(short)
+    return long.lower().startswith(short.lower()[: 3 if len(short) < len(long) - 1 else None])
 
 
 def _same_place(memory: Text, ours: Token, source: Text, theirs: Token) -> bool:
@@ -152,42 +158,70 @@ def _rounded(memory: Text, ours: Token, theirs: Token) -> bool:
 
 def _other_speaker(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:
     """The source tells of a sister or a friend, and the memory gives it to the speaker."""
-    lexicon, text = matcher.lexicon, source.text
+    text = source.text
     shared = _shared(memory, source, matcher)
     if not memory.tokens or 2 * len(shared) < len(matcher.content(memory)):
         return None
-    first_person = [start for start, word in text.small_words if word in lexicon.first_person]
+    first_person = [start for start, word in text.small_words if word in matcher.lexicon.first_person]
+    subject = memory.tokens[0]
     if swapped := _other_author(memory, source, shared, first_person, matcher):
-        return Departure("speaker", number, (memory.tokens[0].surface,), (swapped,))
-    if any(token.term in lexicon.relations for token in memory.tokens):
+        return Departure("speaker", number, (subject.surface,), (swapped,))
+    other = _third_party(memory, source, shared, matcher)
+    if other is None or any(token.term in matcher.lexicon.relations for token in memory.tokens):
         return None
-    kin = next((token for token in text.tokens if token.term in lexicon.relations), None)
-    if kin is None or kin.start > shared[0].start or kin.sentence != shared[0].sentence:
+    # "My doctor says I have asthma" is about the speaker after all.
+    opening = other.start if matcher.lexicon.code == "zh" else text.clauses[other.clause].start
+    if any(opening <= start < text.clauses[shared[0].clause].end for start in first_person):
         return None
-    clause = text.clauses[kin.clause]
-    opens = all(
-        token.light or token.term in matcher.owners for token in text.tokens if clause.start <= token.start < kin.start
-    )
-    owned = word_before(text, kin) in lexicon.possessives or not source.spoken or lexicon.code in ("ja", "ko", "ru")
-    own_part = any(start < kin.start for start in first_person if start >= clause.start and lexicon.code != "zh")
-    if (
-        not (opens and owned)
-        or own_part
-        or any(kin.start < start < text.clauses[shared[0].clause].end for start in first_person)
+    if any(
+        word in matcher.lexicon.possessives and other.start < start < shared[-1].start
+        for start, word in text.small_words
     ):
         return None
-    if any(word in lexicon.possessives and kin.start < start < shared[-1].start for start, word in text.small_words):
+    if subject.term not in matcher.owners and (
+        subject.is_key
+        or not text.whole.has(subject)
+        or _has_article(memory)
+        or other.term not in matcher.lexicon.relations
+        or not subject.surface.endswith("s")
+    ):
         return None
-    subject = memory.tokens[0]
-    if subject.term not in matcher.owners and (subject.is_key or text.whole.has(subject) or _has_article(memory)):
+    if _is_possessive(memory, subject) and not _is_possessive(text, other):
         return None
-    possessive = [
-        text.folded[token.start + len(token.surface) :].startswith("'s")
-        for text, token in ((memory, subject), (text, kin))
-    ]
-    if possessive[0] and not possessive[1]:
-        return None
-    return Departure("speaker", number, (subject.surface,) if subject.term in matcher.owners else (), (kin.surface,))
+    return Departure("speaker", number, (subject.surface,), (other.surface,))
+
+
+def _third_party(memory: Text, source: Passage, shared: list[Token], matcher: Matcher) -> Token | None:
+    """The relative or named person who is the subject of the sentence that the memory was taken from."""
+    text, lexicon = source.text, matcher.lexicon
+    before = [token for token in text.tokens if token.sentence == shared[0].sentence and token.start < shared[0].start]
+    for token in before:
+        opens = all(
+            each.light or each.term in matcher.owners
+            for each in before
+            if each.clause == token.clause and each.start < token.start
+        )
+        if not opens or memory.whole.has(token) or token.term in matcher.owners:
+            continue
+        owned = word_before(text, token) in lexicon.possessives or text.folded[token.start :].split()[1:3] == [
+            "of",
+            "mine",
+        ]
+        if token.term in lexicon.relations and (owned or not source.spoken or lexicon.code in ("ja", "ko", "ru")):
+            return token
+        same_clause = token.clause == shared[0].clause and text.clauses[token.clause].start + 2 > token.start
+        if source.spoken and same_clause and token.leads and token is before[-1] and _is_person(text, token, matcher):
+            return token
+    return None
+
+
+def _is_person(text: Text, token: Token, matcher: Matcher) -> bool:
+    """A name at the start of a sentence, which the same message also calls him or her."""
+    return matcher.is_name(token) and any(word in ("he", "she", "him", "her", "his") for _, word in text.small_words)
+
+
+def _is_possessive(text: Text, token: Token) -> bool:
+    return text.folded[token.start + len(token.surface) :].startswith("'s")
 
 
 def _has_article(memory: Text) -> bool:
@@ -214,9 +248,14 @@ def _other_author(
 def _dropped_hedge(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:
     text = source.text
     shared = _shared(memory, source, matcher)
-    if not text.cues("hedges") or memory.cues("tentative") or memory.cues("hedges"):
+    conditional = [
+        span
+        for span in text.cues("conditions")
+        if any(word in text.folded for word in ("'ll ", " will ", "'d ", " would "))
+    ]
+    if not (text.cues("hedges") or conditional) or memory.cues("tentative") or memory.cues("hedges"):
         return None
-    for start, end in text.cues("hedges"):
+    for start, end in text.cues("hedges") + conditional:
         clause = text.clause_at(start)
         anywhere = text.lexicon.language.late_negation
         doubted = {token.term for token in shared if token.clause == clause and (anywhere or token.start >= end)}
@@ -235,17 +274,26 @@ def _flipped(memory: Text, number: int, source: Passage, matcher: Matcher) -> De
         return None
     # A complaint that something is lacking is fairly kept as a wish for it.
     wish = any(token.term in matcher.lexicon.requests for token in memory.tokens) and len(text.clauses) > 2
-    if denies(text, memory, matcher) and not memory.is_negative_at(memory.tokens) and not (wish and _lacks(text)):
+    if denies(text, memory, matcher) and not memory.is_negative_at(memory.tokens, text) and not (wish and _lacks(text)):
         denied = {token.term for denial in text.denials for token in denial}
         affirmed = {token.term for token in shared if token.clause not in text.negations}
         if len(denied & {token.term for token in shared} - affirmed) >= max(1, len(affirmed)):
             return Departure("denial", number, (), _cue(text))
-    if denies(memory, text, matcher) and not text.is_negative_at(text.tokens):
+    if denies(memory, text, matcher) and not text.is_negative_at(text.tokens, memory):
         # A lesson drawn from a bad outcome is no flip, and its source has more to say than the memory does.
         rest = [token for token in matcher.content(text) if not memory.whole.has(token)]
         if len(rest) <= 1 + source.spoken and not (source.before and source.before.negations):
             return Departure("denial", number, _cue(memory), ())
     return None
+
+
+def _refused(memory: Text, source: Passage, matcher: Matcher) -> Departure | None:
+    """The source is a bare "no" to a question, and the memory keeps the question as a fact."""
+    asked = source.before
+    if asked is None or not refuses(source.text) or asked.negations or memory.is_negative_at(memory.tokens, asked):
+        return None
+    content = matcher.content(memory)
+    return Departure("denial", 0, (), _cue(source.text)) if content and all(map(asked.whole.has, content)) else None
 
 
 def _lacks(text: Text) -> bool:

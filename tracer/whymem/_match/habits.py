@@ -38,7 +38,8 @@ def opposite_habits(first: Text, second: Text, matcher: Matcher) -> Disagreement
 
 def _forbids(text: Text, other: Text) -> bool:
     return any(
-        other.whole.has(denial[0]) and not other.is_negative_at(shared_there(text, other)) for denial in text.denials
+        other.whole.has(denial[0]) and not other.is_negative_at(shared_there(text, other), text)
+        for denial in text.denials_against(other)
     )
 
 

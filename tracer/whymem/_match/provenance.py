@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from whymem._match.dates import implied_dates, is_date
 from whymem._match.matcher import Matcher
-from whymem._match.speech import agrees
+from whymem._match.speech import agrees, refuses
 from whymem._match.text import Bag, Text
 
 SUPPORTED = 0.2
@@ -24,10 +24,14 @@ class Weights(Struct):
     before: float = 0.4
     after: float = 0.25
     """The worth of a word that only the turn before it, or after it, has."""
-    asked: float = 0.7
+    asked: float = 0.65
     """The worth of a word that it only asks about."""
-    opening: float = 0.35
+    opening: float = 0.8
     """The extra worth of a memory's first words, which say what it is about. The rest often elaborates."""
+    phrasing: float = 0.4
+    """The worth of the small words, which show that it is put in the same way."""
+    taken: float = 0.2
+    """What it loses by being the source of another memory from the same write."""
     length: float = 0.05
     not_own_words: float = 0.15
 
@@ -55,10 +59,15 @@ def support(matcher: Matcher, memory: Text, turn: Turn) -> tuple[float, float]:
         stated = Bag(stated.tokens + implied_dates(turn.text, turn.at), stated.lexicon)
     before = turn.before
     replies = before is not None and (any(clause.asks for clause in before.clauses) or agrees(turn.text))
+    # A bare yes or no says all that its question did.
+    bare = replies and len(turn.text.whole.content) <= 1 and (agrees(turn.text) or refuses(turn.text))
+    borrowed = (
+        WEIGHTS.asked + 0.1 if bare and before and any(clause.asks for clause in before.clauses) else WEIGHTS.before
+    )
     said = total = counted = count = 0.0
     for place, (token, weight) in enumerate(weighted):
         own = stated.find(token)[0] or WEIGHTS.asked * turn.text.whole.find(token)[0]
-        earlier = 0.0 if own or before is None else WEIGHTS.before * before.whole.find(token)[0]
+        earlier = 0.0 if own or before is None else borrowed * before.whole.find(token)[0]
         later = 0.0 if own or turn.after is None else WEIGHTS.after * turn.after.whole.find(token)[0]
         said, total = said + weight * (own + earlier * replies), total + weight
         # Within one thread a word's rarity says little, so every word counts nearly alike.
@@ -69,8 +78,21 @@ def support(matcher: Matcher, memory: Text, turn: Turn) -> tuple[float, float]:
     rank = (
         counted / count + WEIGHTS.recent * turn.recent + WEIGHTS.speaker * _names_author(matcher, memory, turn.author)
     )
+    small = {word for _, word in memory.small_words}
+    rank += (
+        WEIGHTS.phrasing
+        * len(small.intersection(word for _, word in turn.text.small_words))
+        / (len(weighted) + len(small))
+    )
     rank -= WEIGHTS.length * math.log(1 + len(turn.text.tokens))
     return said / total, rank - WEIGHTS.not_own_words * (turn.role in ("assistant", "system"))
+
+
+def odds(ranks: dict[str, float]) -> dict[str, float]:
+    """Ranks as chances that add up to one."""
+    best = max(ranks.values(), default=0.0)
+    raw = {key: math.exp(10 * (rank - best)) for key, rank in ranks.items()}
+    return {key: value / sum(raw.values()) for key, value in raw.items()}
 
 
 def _names_author(matcher: Matcher, memory: Text, author: str | None) -> bool:

@@ -3,13 +3,25 @@
 from collections.abc import Sequence
 
 from whymem._match.matcher import Matcher
-from whymem._match.text import Text
+from whymem._match.text import Text, read_text
 from whymem._match.tokens import Token
+
+
+def admissions(answer: Text) -> set[int]:
+    """The clauses in which an answer admits that it does not know."""
+    clauses = answer.clauses_with("abstentions") | (answer.clauses_with("knowledge") & answer.negations.keys())
+    sorry = answer.clauses_with("apologies")
+    # After an apology, a denial is about what the agent has. A "no" before it answers the question.
+    denials = {clause for clause in answer.negations if sorry and clause >= min(sorry)}
+    clauses |= {
+        clause for clause in denials if not any(token.is_key and token.clause == clause for token in answer.tokens)
+    }
+    return clauses | sorry if clauses else clauses
 
 
 def asserted(answer: Text, question: Text | None = None) -> list[Token]:
     """The tokens that an answer asserts. "I don't know" asserts nothing, and neither does a question."""
-    declining = answer.clauses_with("abstentions")
+    declining = admissions(answer)
     tokens = answer.stated.tokens
     if not declining:
         return tokens
@@ -19,9 +31,22 @@ def asserted(answer: Text, question: Text | None = None) -> list[Token]:
     return [token for token in kept if token.clause in claims]
 
 
+def refuses(reply: Text) -> bool:
+    """Whether a reply is a bare no."""
+    return 0 in reply.negations and not reply.whole.content and not admissions(reply)
+
+
+def spelled_out(answer: Text, question: Text | None) -> Text:
+    """What a bare yes or no asserts: the question, as a statement."""
+    if question is None or answer.whole.content or not (agrees(answer) or refuses(answer)):
+        return answer
+    statement = question.source.replace("?", ".").replace("¿", "").replace("？", "。")
+    return read_text(f"not {statement}" if refuses(answer) else statement, answer.lexicon)
+
+
 def declines(answer: Text, question: Text | None = None) -> bool:
     """Whether an answer asserts nothing."""
-    if answer.cues("abstentions") or any(clause.asks for clause in answer.clauses):
+    if admissions(answer) or answer.cues("apologies") or any(clause.asks for clause in answer.clauses):
         return not any(token.term not in answer.lexicon.pleasantries for token in asserted(answer, question))
     return not answer.source.strip()
 

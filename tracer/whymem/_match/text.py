@@ -62,11 +62,26 @@ class Text:
     @cached_property
     def denials(self) -> list[list[Token]]:
         """The tokens that each plainly negative clause denies."""
+        conditional = self.clauses_with("exceptions") if self.negations else set()
+        return [denial for denial in self._denied if denial[0].clause not in conditional]
+
+    def denials_against(self, other: "Text") -> list[list[Token]]:
+        """Also "not before noon", where the other text says "before" too."""
+        if len(self._denied) == len(self.denials):
+            return self.denials
+        theirs = {other.folded[start:end] for start, end in other.cues("exceptions")}
+        unlike = {
+            self.clause_at(start) for start, end in self.cues("exceptions") if self.folded[start:end] not in theirs
+        }
+        return [denial for denial in self._denied if denial[0].clause not in unlike]
+
+    @cached_property
+    def _denied(self) -> list[list[Token]]:
         denials = []
         for number, cues in self.negations.items():
             # English negations cancel in pairs. Elsewhere they mostly agree, unless one is "without".
             twice = len(cues) % 2 == 0 and (self.lexicon.code in ("en", "de", "nl", "zh") or self._without(cues))
-            if twice or self.clauses[number].asks or number in self.clauses_with("exceptions"):
+            if twice or self.clauses[number].asks:
                 continue
             clause = [
                 token
@@ -79,10 +94,15 @@ class Text:
                 denials.append(denied)
         return denials
 
-    def is_negative_at(self, tokens: Iterable[Token]) -> bool:
-        """Whether anything in these tokens' clauses could stand for a denial."""
+    def is_negative_at(self, tokens: Iterable[Token], other: "Text | None" = None) -> bool:
+        """Whether anything in these tokens' clauses could stand for a denial, apart from what `other` says too."""
         clauses = {token.clause for token in tokens}
-        return not clauses.isdisjoint(self.negations) or not clauses.isdisjoint(self.clauses_with("aversions"))
+        aversions = [
+            self.clause_at(start)
+            for start, end in self.cues("aversions")
+            if other is None or self.folded[start:end] not in other.folded
+        ]
+        return not clauses.isdisjoint(self.negations) or not clauses.isdisjoint(aversions)
 
     def _split_refusals(self) -> list[tuple[int, int]]:
         found = []

@@ -41,6 +41,7 @@ _ANY = (
 )
 _NEXT_WORD = re.compile(r"[ -]?(°f|[%°$£€¥₽₹]|[^\W\d_]+)")
 _AFTER_A_SUBJECT = re.compile(r"'s|\.?$| (?:is|was|has|does|will|es|est|ist|[a-z]{2,}[^siu]s)\b")
+_BEFORE_A_GERMAN_NAME = (" in ", " bei ", " nach ", " heißt ", "herr ", "herrn ", "frau ", "dr. ")
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "no", "vs", "sr", "sra", "e", "g", "i"})
 _CALENDAR = {
     "月": "month",
@@ -162,7 +163,9 @@ class _Scanner:
             self.opening = False
         else:
             term = lexicon.term(word[:-1] if len(word) > 2 and surface[:-1].isupper() and surface[-1] == "s" else word)
-            unsure = self.opening or lexicon.language.capital_nouns
+            # German capitalises every noun, and only a name goes without an article after these words.
+            bare = self.folded[max(0, start - 8) : start].endswith(_BEFORE_A_GERMAN_NAME)
+            unsure = self.opening or (lexicon.language.capital_nouns and not bare)
             named = (capital and not unsure) or (len(surface) > 1 and not surface[1:].islower() and surface.isascii())
             end = start + len(surface)
             light = term in lexicon.light and not named and "-" not in self.folded[max(0, start - 1) : end + 1]

@@ -1,6 +1,7 @@
 """How two texts differ in their wording: what is left over, and what part it plays."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 
 from whymem._match.matcher import Matcher
 from whymem._match.text import Text
@@ -111,3 +112,14 @@ def different_people(first: Text, second: Text, matcher: Matcher) -> bool:
     return any(term not in second.whole.by_term for term in ours) or any(
         term not in first.whole.by_term for term in theirs
     )
+
+
+def governs(terms: frozenset[str], text: Text, slot: Sequence[Token], matcher: Matcher) -> bool:
+    """Whether one of these terms is the predicate of a slot, and not merely a noun somewhere in the text."""
+    words = [token for token in text.tokens if token.term not in matcher.owners]
+    leading = [token for token in words[:2] if not (token.light and token.term not in terms)][:1]
+    if leading and text.folded[: leading[0].start].endswith(("'s ", "the ", "a ", "an ", "our ", "my ")):
+        leading = []
+    place = text.tokens.index(slot[0]) if slot else 0
+    copula = bool(slot) and word_before(text, slot[0]) in COPULAS
+    return any(token.term in terms for token in (*leading, *([] if copula else text.tokens[max(0, place - 1) : place])))

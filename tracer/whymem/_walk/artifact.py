@@ -15,7 +15,7 @@ from whymem._match.detect import detect_language
 from whymem._match.lexicon import lexicon_for
 from whymem._match.likeness import RESEMBLES, SAME_WORDS, likeness, search_words
 from whymem._match.matcher import Matcher
-from whymem._records import Answer, Memory, Message, Record, Scope, searchable_text
+from whymem._records import Answer, Job, Memory, Message, Record, Scope, searchable_text
 from whymem._request import Request
 from whymem._scopes import scope_key
 from whymem._times import surely_before
@@ -43,6 +43,10 @@ def by_id(source: Source, given: str, *, exactly: bool = False) -> list[Record]:
         return [ghost]
     if rows := pool.audits_of.get(given):
         return [rows[-1]]
+    if not exactly and _ID.fullmatch(given) and source.coverage.recorded("job"):
+        claimed = source.read(Selection(kinds=frozenset({"job"}), citing=frozenset({given})))
+        if jobs := [job for job in claimed if isinstance(job, Job) and given in (job.outputs or ())]:
+            return [jobs[0]]
     # A plain word is more likely something that the user saw than the start of an id.
     if (
         exactly

@@ -5,7 +5,8 @@ from whymem._records import Entity, Memory, Record
 from whymem._times import human_time
 from whymem._trace import Candidate
 from whymem._walk.case import Case
-from whymem._walk.origins import Link, Origins, find_origins, pointers_of
+from whymem._walk.links import Link, Origins
+from whymem._walk.origins import find_origins, pointers_of
 
 
 class Chain:
@@ -56,7 +57,7 @@ def _record_hops(case: Case, origins: Origins) -> None:
     memory = origins.memory
     case.keep(memory)
     for link in origins.links:
-        words = case.matcher.shared_words(case.text(memory), case.text(link.parent))
+        words = case.matcher.shared_words(case.text(memory), case.text(link.parent)) if link.share else ()
         case.hop(memory, link.parent, link.basis, _evidence(link, words), words)
     for holder, key in origins.broken:
         case.hop(holder, key, "broken", f"the sources of {holder.id} name it, and no such record was found")

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from whymem._evidence.history import State
 from whymem._match.change import current_tokens
 from whymem._match.claims import CLOSE, STATED, Claim, Match
-from whymem._match.speech import asserted, declines
+from whymem._match.speech import admissions, asserted, declines
 from whymem._match.text import Bag, Text
 from whymem._match.tokens import Kind, comparable
 from whymem._records import Memory
@@ -44,7 +44,7 @@ def assertion(case: Case, answer: Text, expected: Text | None) -> Claim | None:
     ]
     fresh = [token for token in tokens if token.is_value and not right.has(token) and not asked.has(token)]
     rivals = [token for token in fresh if any(comparable(token, other) for other in wanted)]
-    if answer.cues("abstentions"):
+    if admissions(answer):
         # Beside an admission, what does not compete with the right fact is only what the agent did know.
         if any(case.matcher.is_name(token) and not answer.whole.has(token) for token in right.tokens):
             rivals += [

@@ -147,8 +147,18 @@ def _fate(
     if isinstance(pinned, Memory):
         return Fate(claim, [_holder(case, pinned, Match(1.0), served)], said, pinned=True)
     scored = _score_memories(case, claim, served, said)
+    # The source of a wrong memory shares its subject with the right fact, so it must say more than the memory does.
+    mistaken = max(
+        (match.detail for memory, match in scored if memory.id in wrong and not _holds_both(claim, match)), default=0.0
+    )
+    said = [
+        each for each in said if each.match.detail > mistaken + CLOSE or _holds_both(claim, each.match) or not mistaken
+    ]
     # Of several parts one will always match badly by chance, so a part must be plainly missing to count as lost.
     least = THRESHOLDS.part_held if part else THRESHOLDS.held
+    if said and not part:
+        # A memory that has as much of the fact as the message had is not where the rest went missing.
+        least = min(least, max(said[0].match.score, THRESHOLDS.said))
     floor = (said[0].match.detail if said and not part else 0.0) - THRESHOLDS.lacking
     enough = [
         (memory, match)

@@ -24,13 +24,15 @@ _STOPS = {
 }
 
 
-def best_holder(fate: Fate) -> Holder | None:
-    """The holder that got furthest."""
-    return fate.delivered or fate.live or fate.holder(State.LIVE, second=True) or next(iter(fate.holders), None)
+def best_holder(fate: Fate, findings: list[Finding]) -> Holder | None:
+    """The holder that got furthest. One that was written later counts only in a race."""
+    raced = any(each.cause == "raced" for each in findings)
+    others = (each for each in fate.holders if raced or each.standing.state is not State.LATE)
+    return fate.delivered or fate.live or fate.holder(State.LIVE, second=True) or next(others, None)
 
 
 def stations(case: Case, fate: Fate, job: Job | None, findings: list[Finding]) -> tuple[Station, ...]:
-    holder = best_holder(fate)
+    holder = best_holder(fate, findings)
     known = _known(case, fate, holder, job)
     stop = next(((_STOPS[each.cause], each) for each in findings if each.cause in _STOPS and not fate.delivered), None)
     if stop and holder and holder.standing.state is State.LIVE and stop[1].cause in ("phantom_write", "overwritten"):

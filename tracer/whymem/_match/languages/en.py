@@ -135,15 +135,16 @@ LANGUAGE = Language(
     some_day what_if a_chance pondering contemplating flirting_with could_be might_be i_suspect rumour* rumor*
     """,
     tentative="""
-    may might could would if whether consider* think* thought plan* want* hope* hoping intend* aim* interest* explor*
-    look* wish* dream* idea possib* potential* perhaps maybe likely probabl* unsure undecided tempt* wonder* contemplat*
-    debat* weigh* mull* toy* suspect* believ* suggest* propos* tentativ* eventual* future open_to goal* option*
+    may might could would if when whenever whether consider* think* thought plan* want* hope* hoping intend* aim*
+    interest* explor* look* wish* dream* idea possib* potential* perhaps maybe likely probabl* unsure undecided tempt*
+    wonder* contemplat* debat* weigh* mull* toy* suspect* believ* suggest* propos* tentativ* eventual* future open_to
+    goal* option*
     """,
     changes="""
     now moved moving switch* chang* instead no_longer anymore any_more actually correction updated* replac* these_days
     from_now from_today from_here brought_forward pushed_back reschedul* postpon* pivot* relocat* raised lowered
     increased reduced expanded upgrad* migrat* scratch_that i_meant wrong mistake promot* finished ended dropped
-    took_over taken_over new_address new_number going_forward from_next
+    took_over taken_over new_address new_number going_forward from_next again
     """,
     additions="also too as_well another additional* extra second both",
     past="was were had did used_to former* previous* original* initial* ago last_year once old earlier ex yesterday",
@@ -153,7 +154,7 @@ LANGUAGE = Language(
     taught told threw wore won wrote
     """,
     one_value="""
-    live reside base born name call marry favourite prefer employer employ work address birthday age manager boss
+    live reside base born name call marry favourite employer employ work address birthday age manager boss
     move locate drive report host track default primary main current capital timezone
     """,
     many_values="""
@@ -173,9 +174,16 @@ LANGUAGE = Language(
     no_information no_info no_mention no_note* no_detail* no_data no_memor* no_relevant no_specific not_mentioned
     not_specified not_stated not_recorded not_provided not_provide not_contain not_mention not_specify not_available
     nothing_on nothing_about nothing_in nothing_i nothing_saved nothing_stored nothing_recorded nothing_here on_file
-    none_that_i haven't_told never_told haven't_mentioned never_mentioned haven't_said didn't_tell not_aware remind_me
-    can't_confirm cannot_confirm can't_answer can't_access can't_reach can't_check drawing_a_blank draw_a_blank
-    i_haven't_got i_can't i_cannot i_couldn't sorry apolog* i'm_afraid not_on_record nothing_comes_up not_seeing
+    none_that_i that_i_know_of not_that_i haven't_told never_told haven't_mentioned never_mentioned haven't_said
+    didn't_tell not_aware remind_me can't_confirm cannot_confirm can't_answer can't_access can't_reach can't_check
+    drawing_a_blank draw_a_blank i_haven't_got i_can't i_cannot i_couldn't not_on_record nothing_comes_up not_seeing
+    """,
+    apologies="sorry apolog* i'm_afraid unfortunately",
+    knowledge="record records recorded noted notes information info memory memories saved stored logged recollection",
+    conditions="if_i if_we",
+    directions="""
+    out back return outbound inbound before after until from first second last next previous start* end* begin* finish*
+    open* clos* arriv* depart* up down
     """,
     assents="""
     yes yeah yep yup correct right exactly perfect agreed indeed sure ok okay great confirmed absolutely definitely

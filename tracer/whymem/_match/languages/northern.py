@@ -42,10 +42,11 @@ DE = Language(
     one_value="wohnt lebt ziehen heißt geboren arbeitet adresse geburtstag",
     attitudes="mag liebt gern",
     many_values="mag liebt spielt spricht besucht allergisch sammelt gern",
+    apologies="leider tut_mir_leid",
     abstentions="""
     weiß_nicht weiß_ich_nicht weiß_es_nicht keine_ahnung keine_information* keine_angabe* keinen_eintrag finde_nichts
-    finde_ich finde_kein* habe_ich_nichts habe_ich_kein* ich_habe_kein* habe_nichts liegt_mir liegen_mir leider
-    tut_mir_leid nicht_bekannt nichts_gespeichert kann_ich_nicht nichts_notiert
+    finde_ich finde_kein* habe_ich_nichts habe_ich_kein* ich_habe_kein* habe_nichts liegt_mir liegen_mir
+    nicht_bekannt nichts_gespeichert kann_ich_nicht nichts_notiert
     """,
     assents="ja genau richtig perfekt stimmt einverstanden gerne passt",
     distinctions="andere* verschieden* zwei nicht_der nicht_die",
@@ -100,9 +101,10 @@ NL = Language(
     one_value="woont verhuisd heet geboren favoriete werkt adres verjaardag",
     attitudes="houdt graag",
     many_values="houdt speelt spreekt bezoekt allergisch verzamelt graag",
+    apologies="helaas",
     abstentions="""
     weet_niet weet_ik_niet weet_het_niet geen_idee geen_informatie geen_gegevens ik_heb_geen heb_ik_geen heb_ik_niets
-    kan_ik_niet ik_kan_geen niet_vinden niets_vinden niets_over helaas ik_zie_geen
+    kan_ik_niet ik_kan_geen niet_vinden niets_vinden niets_over ik_zie_geen
     """,
     assents="ja precies klopt perfect prima akkoord goed",
     distinctions="andere verschillend* twee",
@@ -150,9 +152,10 @@ RU = Language(
     one_value="жить переехал зовут родился любимый работает адрес",
     attitudes="любит нравится",
     many_values="любит нравится играет говорит аллергия",
+    apologies="к_сожалению извините",
     abstentions="""
     не_знаю не_помню нет_информации нет_данных нет_сведений нет_запис* не_нашл* не_нашёл не_нахожу не_вижу не_могу
-    к_сожалению извините у_меня_нет
+    у_меня_нет
     """,
     assents="да верно точно отлично согласен согласна хорошо",
     distinctions="другой другая разны* не_тот не_та",

@@ -40,9 +40,10 @@ ES = Language(
     one_value="vivir vive residir mudar llama nació favorito favorita trabaja dirección cumpleaños",
     attitudes="gusta encanta",
     many_values="gusta encanta juega habla visita alergia alérgico alérgica practica colecciona",
+    apologies="lo_siento perdón",
     abstentions="""
     no_sé no_lo_sé no_tengo no_encuentro no_recuerdo no_me_consta no_consta no_veo no_he_encontrado no_dispongo
-    no_puedo no_sabría lo_siento ni_idea no_aparece no_figura sin_información no_hay_información
+    no_puedo no_sabría ni_idea no_aparece no_figura sin_información no_hay_información
     """,
     assents="sí vale perfecto exacto correcto de_acuerdo claro eso_es",
     distinctions="distint* diferente* otro otra no_es_el no_es_la dos",
@@ -95,9 +96,10 @@ FR = Language(
     one_value="habite vit réside déménagé appelle né préféré préférée travaille adresse anniversaire",
     attitudes="aime adore",
     many_values="aime adore joue parle visite allergique pratique collectionne",
+    apologies="désolé* malheureusement",
     abstentions="""
     ne_sais_pas je_n'ai_pas je_n'ai_aucun* je_n'ai_rien ne_trouve ne_vois ne_me_souviens aucune_information aucune_idée
-    aucune_trace je_ne_peux_pas désolé* j'ignore ne_dispose
+    aucune_trace je_ne_peux_pas j'ignore ne_dispose
     """,
     assents="oui parfait exact* d'accord ok voilà c'est_ça",
     distinctions="différent* autre deux pas_le pas_la",
@@ -149,8 +151,9 @@ PT = Language(
     one_value="mora vive reside mudou chama nasceu favorito favorita trabalha endereço morada aniversário",
     attitudes="gosta adora",
     many_values="gosta adora joga fala visita alergia alérgico alérgica pratica",
+    apologies="desculp* lamento infelizmente",
     abstentions="""
-    não_sei não_tenho não_encontr* não_lembro não_me_lembro não_consta não_vejo não_consigo desculp* lamento
+    não_sei não_tenho não_encontr* não_lembro não_me_lembro não_consta não_vejo não_consigo
     sem_informaç* não_há_regist*
     """,
     assents="sim perfeito exato certo combinado claro isso",
@@ -203,8 +206,9 @@ IT = Language(
     one_value="abita vive risiede trasferito chiama nato preferito preferita lavora indirizzo compleanno",
     attitudes="piace ama adora",
     many_values="piace ama adora gioca parla visita allergico allergica pratica",
+    apologies="mi_dispiace purtroppo",
     abstentions="""
-    non_so non_lo_so non_ho non_trovo non_ricordo non_mi_risulta non_risulta non_vedo non_posso non_saprei mi_dispiace
+    non_so non_lo_so non_ho non_trovo non_ricordo non_mi_risulta non_risulta non_vedo non_posso non_saprei
     nessuna_informazione
     """,
     assents="sì perfetto esatto certo va_bene d'accordo",
