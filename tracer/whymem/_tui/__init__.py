@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # While a read is running, a key press waits this long for the interpreter at each system call.
 _SWITCH_SECONDS = 0.0005
+# Textual waits for its next frame once or twice before it answers a key. It draws none while nothing changes.
+_FRAMES_A_SECOND = "240"
 
 
 def require_terminal() -> None:
@@ -29,6 +31,7 @@ def run_tui(
 ) -> None:
     """Run until the user quits. A request with no artifact holds the options for whatever the user then chooses."""
     require_terminal()
+    os.environ.setdefault("TEXTUAL_FPS", _FRAMES_A_SECOND)
     interval = sys.getswitchinterval()
     # Importing makes many objects and no garbage, and no later collection needs to look at them.
     gc.disable()

@@ -1,5 +1,6 @@
 """The application, which only wires the screens together."""
 
+import os
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -25,7 +26,8 @@ class WhymemApp(App[None]):
     def __init__(
         self, tracer: Tracer, request: Request | None = None, *, starters: Sequence[tuple[str, Request]] = ()
     ) -> None:
-        super().__init__()
+        # Textual picks its colour filter here, and the other one would paint the terminal's own colours black.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self._tracer, self._request, self._starters = tracer, request or Request(artifact=""), starters
         self._left: tuple[Request, Trail] | None = None
         self.animation_level = "none"
@@ -74,7 +76,7 @@ class WhymemApp(App[None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for node in filter(None, (screen, screen.focused)):
-            for binding in bindings_of(node):
+            for binding in (each for each in bindings_of(node) if each.action != "app.command_palette"):
                 run = partial(self.run_action, binding.action, node)
                 yield SystemCommand(
                     f"{binding.description}  ({key_names(binding)[0]})", binding.tooltip, run, node is screen

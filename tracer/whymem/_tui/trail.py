@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -35,8 +36,8 @@ class Stop:
         moments = {now: ("now", replace(self.request, at="now"))}
         if self.request.at == "now":
             moments = {self.moment: moments[now]}
-        for change in self.visit.changes:
-            moments[change.after] = f"{change.record} {change.what}", replace(self.request, at=change.after)
+        for at, changes in groupby(self.visit.changes, key=lambda change: change.after):
+            moments[at] = ", ".join(f"{each.record} {each.what}" for each in changes), replace(self.request, at=at)
         if home.is_present:
             moments = {at: each for at, each in moments.items() if each[1].at != "now"}
         moments[home.moment] = "now" if home.is_present else "the moment first judged", home.request

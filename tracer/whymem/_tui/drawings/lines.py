@@ -92,6 +92,17 @@ def wrapped(
     return [Text.assemble(indent if place else label, each) for place, each in enumerate(lines)]
 
 
+def packed(facts: Iterable[str], width: int) -> list[Text]:
+    """Short facts, as many to a line as fit whole."""
+    rows: list[str] = []
+    for fact in filter(None, facts):
+        if rows and len(rows[-1]) + len(fact) + 3 <= width:
+            rows[-1] += f" · {fact}"
+        else:
+            rows.append(fact)
+    return [each for row in rows for each in wrapped(line(row, MUTED), width, most=3)]
+
+
 def fitted(text: Text, width: int) -> Text:
     """Exactly this wide."""
     text = text.copy()
@@ -134,3 +145,7 @@ def name(record: Record) -> Text:
 def clock(moment: datetime | None) -> str:
     """A time without its zone, which the top line gives once."""
     return human_time(moment).removesuffix(" UTC")
+
+
+def stamp(record: Record) -> Text:
+    return line(short_id(record.id) + (f" · {clock(record.at)}" if record.at else ""), MUTED)

@@ -2,10 +2,21 @@
 
 from rich.text import Text
 
+from whymem._describe import facts
 from whymem._evidence.history import State, in_order
 from whymem._records import Audit, Memory
 from whymem._times import surely_before
-from whymem._tui.drawings.lines import MUTED, clock, differing, heading, line, passage, short_id, spread, wrapped
+from whymem._tui.drawings.lines import (
+    MUTED,
+    differing,
+    heading,
+    line,
+    packed,
+    passage,
+    spread,
+    stamp,
+    wrapped,
+)
 from whymem._tui.drawings.subject import Drawing, Subject
 
 _MOST_ROWS = 200
@@ -14,6 +25,7 @@ _MOST_ROWS = 200
 def draw_memory(drawing: Drawing, subject: Subject, memory: Memory, width: int, *, with_text: bool) -> None:
     if with_text:
         drawing.add(wrapped(passage(memory.text, subject.words), width))
+        drawing.add(packed(facts(memory), width))
     belief = subject.belief
     if belief and belief.state is not State.LIVE:
         drawing.add([Text(f"{belief.state.value} at the moment judged", "yellow")])
@@ -37,7 +49,7 @@ def audit_row(row: Audit, width: int, *, earlier: str | None = None, later: bool
     what = Text.assemble(line(row.action or "change", "bold"), " ", line(f"by {row.actor}" if row.actor else "", MUTED))
     if later:
         what.append("  after the moment judged", "yellow")
-    lines = [spread(what, line(f"{short_id(row.id)}  {clock(row.at) if row.at else ''}", MUTED), width)]
+    lines = [spread(what, stamp(row), width)]
     before = row.before if row.before is not None or row.action == "add" else earlier
     old, new = passage(before or ""), passage(row.after or "")
     if before and row.after:

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from whymem._describe import facts
 from whymem._records import Hit, Recall, text_of
-from whymem._tui.drawings.lines import BAD, FAINT, MUTED, line, short_id, spread, wrapped
+from whymem._tui.drawings.lines import BAD, FAINT, MUTED, line, packed, short_id, spread, wrapped
 from whymem._tui.drawings.subject import Drawing, Subject
 
 _MOST_HITS = 200
@@ -44,7 +44,7 @@ def draw_ranking(drawing: Drawing, subject: Subject, recall: Recall, width: int)
     elif not hits:
         drawing.add([Text("nothing came back", MUTED)])
     notes = ["distances: lower is nearer"] * (recall.score_kind == "distance") + ["replayed"] * bool(recall.replayed)
-    drawing.add(wrapped(line(" · ".join(notes + facts(recall)), MUTED), width))
+    drawing.add(packed(notes + facts(recall), width))
 
 
 class _Bars:

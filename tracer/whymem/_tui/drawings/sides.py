@@ -1,5 +1,6 @@
 """The two sides of a conflict, a distortion or a split identity, next to each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -9,7 +10,8 @@ from whymem._describe import facts
 from whymem._records import Audit, Entity, Message, Record, text_of
 from whymem._scopes import format_scope
 from whymem._trace import Finding, Trace
-from whymem._tui.drawings.lines import BAD, FAINT, MUTED, clock, differing, fitted, line, name, passage, wrapped
+from whymem._tui.drawings.lines import BAD, FAINT, MUTED, differing, fitted, line, name, packed, passage, wrapped
+from whymem._tui.drawings.subject import source_of
 
 _MOST_LINES = 12
 
@@ -19,7 +21,8 @@ class Side:
     head: Text
     text: str
     """What is compared with the other side."""
-    under: str = ""
+    about: Sequence[str] = ()
+    source: Message | None = None
 
 
 def sides_of(trace: Trace, finding: Finding) -> tuple[Side, Side] | None:
@@ -36,12 +39,23 @@ def sides_of(trace: Trace, finding: Finding) -> tuple[Side, Side] | None:
 
 def draw_sides(left: Side, right: Side, width: int) -> list[Text]:
     room = (width - 3) // 2
-    columns = [
-        [side.head, *wrapped(text, room, most=_MOST_LINES), *wrapped(passage(side.under, style=MUTED), room, most=4)]
-        for side, text in zip((left, right), differing(left.text, right.text), strict=True)
+    texts = differing(left.text, right.text)
+    bands = [
+        [[side.head, *wrapped(text, room, most=_MOST_LINES)] for side, text in zip((left, right), texts, strict=True)],
+        [packed(side.about, room) for side in (left, right)],
+        [_source(side.source, room) for side in (left, right)],
     ]
-    rows = zip_longest(*columns, fillvalue=Text())
+    rows = [row for band in bands for row in zip_longest(*band, fillvalue=Text())]
     return [Text.assemble(fitted(first, room), (" │ ", FAINT), fitted(second, room)) for first, second in rows]
+
+
+def _source(message: Message | None, room: int) -> list[Text]:
+    if message is None:
+        return []
+    head = Text.assemble(
+        ("from ", MUTED), name(message), " ", line(f"({message.author or message.role or 'someone'})", MUTED)
+    )
+    return [Text(), head, *wrapped(passage(message.text, style="italic"), room, most=4)]
 
 
 def _side(trace: Trace, record: Record) -> Side:
@@ -50,16 +64,16 @@ def _side(trace: Trace, record: Record) -> Side:
         head.append("  ◀ culprit", BAD)
     elif record.id in (trace.roles.get("right"), trace.roles.get("said")):
         head.append("  right fact", "green")
-    return Side(head, text_of(record), " · ".join(facts(record)).replace(" UTC", ""))
+    source = source_of(trace, record) if trace.verdict.cause != "distorted" else None
+    return Side(head, text_of(record), [fact.removesuffix(" UTC") for fact in facts(record)], source)
 
 
 def _overwritten(trace: Trace, first: Record, others: list[Record]) -> tuple[Side, Side] | None:
     turns = [each for each in others if isinstance(each, Message)]
     if not (isinstance(first, Audit) and first.before and first.after):
         return (_side(trace, turns[-1]), _side(trace, first)) if turns else None
-    told = [f"from {turn.author or turn.role or 'someone'}, {clock(turn.at)}" for turn in turns]
-    new, old = told if len(told) == 2 else ("", "")
-    return Side(Text("before", "bold"), first.before, old), Side(Text("after", "bold"), first.after, new)
+    new, old = turns if len(turns) == 2 else (None, None)
+    return Side(Text("before", "bold"), first.before, source=old), Side(Text("after", "bold"), first.after, source=new)
 
 
 def _identities(trace: Trace, memory: Record, others: list[Record]) -> tuple[Side, Side]:
@@ -67,6 +81,6 @@ def _identities(trace: Trace, memory: Record, others: list[Record]) -> tuple[Sid
     recall = trace.records.get(trace.roles.get("recall", ""))
     question = text_of(recall) if recall else trace.request.question or ""
     if len(others) == 2 and all(isinstance(each, Entity) for each in others):
-        return Side(asked, text_of(others[1]), question), Side(stored, text_of(others[0]), text_of(memory))
+        return Side(asked, text_of(others[1]), [question]), Side(stored, text_of(others[0]), [text_of(memory)])
     scope = recall.scope if recall and recall.scope and memory.scope not in trace.strangers else trace.scope
-    return Side(asked, format_scope(scope), question), Side(stored, format_scope(memory.scope), text_of(memory))
+    return Side(asked, format_scope(scope), [question]), Side(stored, format_scope(memory.scope), [text_of(memory)])

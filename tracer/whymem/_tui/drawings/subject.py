@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rich.text import Text
 
 from whymem._moments import Belief
-from whymem._records import Record
+from whymem._records import Message, Record
 from whymem._request import Request
 from whymem._trace import Hop, Trace
 
@@ -38,6 +38,12 @@ class Subject:
         words = [word for hop in self.trace.hops if hop.to == key for word in hop.words]
         words += [word for each in self.trace.candidates if each.record == key for word in each.words]
         return tuple(dict.fromkeys(words))
+
+
+def source_of(trace: Trace, record: Record) -> Message | None:
+    """The message that the record's best hop leads to."""
+    origins = (trace.records.get(hop.to) for hop in trace.hops if hop.from_ == record.id)
+    return next((each for each in origins if isinstance(each, Message)), None)
 
 
 @dataclass

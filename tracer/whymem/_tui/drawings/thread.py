@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rich.text import Text
 
 from whymem._records import Message
-from whymem._tui.drawings.lines import MUTED, clock, line, passage, short_id, spread, wrapped
+from whymem._tui.drawings.lines import MUTED, line, passage, spread, stamp, wrapped
 from whymem._tui.drawings.subject import Drawing, Subject
 
 _REACH = 500
@@ -25,7 +25,7 @@ def draw_thread(
         chosen = turn.id == message.id
         bar = Text("┃ ", "green") if chosen else Text("  ")
         speaker = line(" · ".join(filter(None, (turn.author, turn.role))) or "someone", "bold" if chosen else MUTED)
-        when = line(f"{short_id(turn.id)}  {clock(turn.at) if turn.at else ''}", MUTED)
+        when = stamp(turn)
         text = passage(turn.text, subject.words) if chosen else passage(turn.text, style=MUTED)
         head = Text.assemble(bar, spread(speaker, when, width - 2))
         drawing.add([head, *wrapped(text, width, bar, hang=bar)], focus=chosen)

@@ -3,23 +3,29 @@
 from typing import ClassVar
 
 from msgspec.structs import replace
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Label
 
+from whymem._records import text_of
 from whymem._request import Request
+from whymem._trace import Trace
+from whymem._tui.drawings.lines import line, wrapped
 from whymem._tui.keys import key
 from whymem._tui.widgets.field import Field, as_typed
+from whymem._tui.widgets.lines import Lines
 
 
 class Ask(ModalScreen[Request]):
     BINDINGS: ClassVar[list[BindingType]] = [key("escape", "dismiss", "Cancel", "Leave the trace as it is")]
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, trace: Trace) -> None:
         super().__init__()
-        self._request = request
+        self._request = request = trace.request
+        self._given = line(text_of(trace.artifact), "italic", 600)
         self._fields = {
             "expected": Field(request.expected or "", placeholder="The right fact, or a record's id", id="expected"),
             "question": Field(request.question or "", placeholder="Needed only if it is not logged", id="question"),
@@ -28,7 +34,8 @@ class Ask(ModalScreen[Request]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog form") as box:
             box.border_title, box.border_subtitle = "Ask", "enter trace · tab next · esc cancel"
-            yield Label("What should the answer have been?")
+            yield Lines(lambda width: [*wrapped(self._given, width, most=3), Text()])
+            yield Label("What should it have been?")
             yield self._fields["expected"]
             yield Label("What had the user asked?")
             yield self._fields["question"]

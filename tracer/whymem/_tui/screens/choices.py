@@ -23,10 +23,13 @@ from whymem._tui.trail import Stop
 
 def records_to_pin(tracer: Tracer, trace: Trace, under_cursor: str | None) -> Offer[str]:
     """Those that the matcher weighed and the rest of the trace's, or whatever a search finds."""
+    used = trace.roles.get("behind")
     reasons = {each.record: candidate_reason(each) for each in reversed(trace.candidates)}
 
     def offer(typed: str, checkpoint: Checkpoint) -> list[Choice[str]]:
-        records: list[Record] = sorted(trace.records.values(), key=lambda record: record.id not in reasons)
+        records: list[Record] = sorted(
+            trace.records.values(), key=lambda each: (each.id == used, each.id not in reasons)
+        )
         if typed.strip():
             # The right record may be under another identity, so the search is not held to the asker's.
             records = list(Browser(tracer.reader, checkpoint).listing(Query(text=typed)).records)
@@ -37,7 +40,7 @@ def records_to_pin(tracer: Tracer, trace: Trace, under_cursor: str | None) -> Of
                 title(each),
                 text_of(each),
                 reasons.get(each.id) or format_scope(each.scope),
-                each.id == under_cursor,
+                each.id == under_cursor != used,
             )
             for each in records
             if isinstance(each, Memory | Message | Audit)
@@ -50,19 +53,18 @@ def moments_to_visit(tracer: Tracer, stop: Stop) -> Offer[Request]:
     """Every change to the asker's memories, and any time that is typed."""
 
     def load(checkpoint: Checkpoint) -> list[Choice[Request]]:
-        moments: dict[datetime, Choice[Request]] = {
-            at: Choice(request, f"{clock(at):>20}", what) for at, what, request in stop.moments()
-        }
-        for change in (*changes_in_scope(tracer, stop.visit.trace), *stop.visit.changes):
+        changes = {*changes_in_scope(tracer, stop.visit.trace), *stop.visit.changes}
+        after = {change.after for change in stop.visit.changes} - {(stop.home or stop).moment}
+        moments = [(at, at, what, "", request) for at, what, request in stop.moments() if at not in after]
+        for change in changes:
             what = f"{short_id(change.record)} {change.what}: {change.text[:300]}"
             aside = "this trace" if change.record in stop.visit.watched else ""
-            if change.after != (stop.home or stop).moment:
-                moments[change.after] = Choice(
-                    replace(stop.request, at=change.after), f"{clock(change.at):>20}", what, aside
-                )
-        here = max((at for at in moments if at <= stop.moment), default=None)
+            moments.append((change.after, change.at, what, aside, replace(stop.request, at=change.after)))
+        moments.sort(key=lambda each: each[:3])
+        here = sum(each[0] <= stop.moment for each in moments) - 1
         return [
-            Choice(each.value, each.label, each.text, each.aside, at == here) for at, each in sorted(moments.items())
+            Choice(request, "0" * (at.day < 10) + clock(at), what, aside, place == here)
+            for place, (_, at, what, aside, request) in enumerate(moments)
         ]
 
     listed = among(load)

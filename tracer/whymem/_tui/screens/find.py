@@ -125,7 +125,7 @@ class FindScreen(View):
     def action_open(self) -> None:
         item = self.rows.current
         if isinstance(item, Offered):
-            self.post_message(OpenTrace(item.request))
+            self.hand_over(OpenTrace(item.request))
         elif item is not None and thread_of(item, self.listed):
             self._choose_turn(item)
         elif item is not None:
@@ -171,18 +171,18 @@ class FindScreen(View):
         )
 
     def action_audit(self) -> None:
-        self.post_message(OpenAudit(self.wanted.scope))
+        self.hand_over(OpenAudit(self.wanted.scope))
 
     def action_impact(self) -> None:
         if (item := self.rows.current) is not None:
-            self.post_message(OpenImpact(item.request if isinstance(item, Offered) else Request(artifact=item.id)))
+            self.hand_over(OpenImpact(item.request if isinstance(item, Offered) else Request(artifact=item.id)))
 
     def action_copy_id(self) -> None:
         if isinstance(item := self.rows.current, Record):
             self.copy("the id", item.id)
 
     def _trace(self, artifact: str) -> None:
-        self.post_message(OpenTrace(self._request(artifact)))
+        self.hand_over(OpenTrace(self._request(artifact)))
 
     def _request(self, artifact: str) -> Request:
         return replace(self._defaults, artifact=artifact, scope=self.wanted.scope)
@@ -207,7 +207,7 @@ class FindScreen(View):
             self.listed, self.listing = query, listing
             text = query.text.strip()
             first = self._starters if replace(query, limit=0) == Query(limit=0, scope=self._defaults.scope) else []
-            first = [Offered("this text", text, self._request(text))] if text else first
+            first = [Offered("trace this text", text, self._request(text))] if text else first
             items: list[Record | Offered] = [*first, *listing.records]
             start = 1 if text and listing.records else 0
             self.rows.show(

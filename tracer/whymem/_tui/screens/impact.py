@@ -51,8 +51,7 @@ class ImpactScreen(View):
         self.request = request
         self.impact: Impact | None = None
         self.summary = Lines(id="verdict", classes="blue")
-        self.rows: Rows[Reached] = Rows(_draw_reached, id="reached", about=_ABOUT)
-        self.rows.border_title = "downstream"
+        self.rows: Rows[Reached] = Rows(_draw_reached, id="reached", title="downstream", about=_ABOUT)
         self.inspector = Inspector(tracer.reader)
 
     def panes(self) -> ComposeResult:
@@ -82,7 +81,7 @@ class ImpactScreen(View):
 
     def action_open(self) -> None:
         if reached := self.rows.current:
-            self.post_message(OpenTrace(Request(artifact=reached.record.id)))
+            self.hand_over(OpenTrace(Request(artifact=reached.record.id)))
 
     def action_copy_id(self) -> None:
         if reached := self.rows.current:

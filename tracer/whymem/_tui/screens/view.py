@@ -24,6 +24,7 @@ from whymem._tui.widgets.footer import Footer
 from whymem._tui.widgets.lines import Lines
 from whymem._visible import one_line, visible
 
+_OPENING = "opening"
 _WIDE = 110
 _TALL = 32
 
@@ -64,7 +65,7 @@ class View(Screen[None], inherit_bindings=False):
         key("shift+tab", "app.focus_previous", "Previous pane", "Move to the previous pane"),
         key("T", "app.switch_theme", "Theme", "Switch between light and dark"),
         key("question_mark", "help", "Help", "Explain this pane, and list the keys"),
-        key("ctrl+p", "app.command_palette", "All", "Search every action by name"),
+        key("ctrl+p", "app.command_palette", "Menu", "Search every action by name"),
         key("q,ctrl+c", "app.quit", "Quit", "Quit whymem"),
     ]
 
@@ -129,6 +130,22 @@ class View(Screen[None], inherit_bindings=False):
     def redraw_top(self) -> None:
         self.top.show(self._draw_top)
 
+    def hand_over(self, message: Message) -> None:
+        """Ask for another screen. That takes a few frames to build, so this one answers the key first."""
+
+        def go() -> None:
+            self.busy = ""
+            self.post_message(message)
+
+        if self.busy != _OPENING:
+            self.workers.cancel_group(self, "load")
+            self.busy = _OPENING
+            self.redraw_top()
+            self.top.call_after_refresh(go)
+
+    def on_screen_resume(self) -> None:
+        self.redraw_top()
+
     def dialog(self, screen: Screen[Result], then: Callable[[Result], None]) -> None:
         """Ask the user, and go on unless they cancel."""
         self.app.push_screen(screen, lambda result: None if result is None else then(result))
@@ -169,4 +186,4 @@ class View(Screen[None], inherit_bindings=False):
             each if "://" in each else PurePath(each).name or each for each in self.tracer.reader.labels
         )
         left = Text.assemble(("whymem", "bold blue"), "  ", line(" · ".join(filter(None, (stores, whose))), MUTED))
-        return [spread(left, Text(f"{self.busy}…", "italic yellow") if self.busy else right, width)]
+        return [spread(left, line(f"{self.busy}…", "italic yellow") if self.busy else right, width)]

@@ -83,13 +83,14 @@ class WalkScreen(View):
         self.trail = trail or Trail()
         self.verdict = Lines(id="verdict")
         self.way = Lines(id="way")
-        self.chain: Rows[Link] = Rows(self._draw_link, id="chain", about=_CHAIN)
+        self.chain: Rows[Link] = Rows(self._draw_link, id="chain", title="chain", about=_CHAIN)
         self.stations: Rows[Station] = Rows(
-            lambda each, width: [draw_station(each, width)], id="stations", about=_STATIONS
+            lambda each, width: [draw_station(each, width)], id="stations", title="the right fact", about=_STATIONS
         )
+        self.left = Vertical(self.chain, self.stations, id="left")
         self.inspector = Inspector(tracer.reader)
-        self.chain.border_title, self.stations.border_title = "chain", "the right fact"
-        self._roomy = self._tall = False
+        self.stations.add_class("aside")
+        self._wide = self._tall = False
         self._heading_for: Request | None = None
 
     @property
@@ -106,9 +107,7 @@ class WalkScreen(View):
         yield self.verdict
         yield self.way
         with Container(id="body"):
-            with Vertical(id="left"):
-                yield self.chain
-                yield self.stations
+            yield self.left
             yield self.inspector
 
     def whereabouts(self) -> tuple[str, Text]:
@@ -119,7 +118,7 @@ class WalkScreen(View):
         return format_scope(self.trace.scope) if self.trace.scope else "", old + moment
 
     def fit(self, *, wide: bool, tall: bool) -> None:
-        self._roomy, self._tall = wide and tall, tall
+        self._wide, self._tall = wide, tall
         self.chain.set_row_height(2 if wide else 1)
         self._draw_verdict()
 
@@ -208,7 +207,7 @@ class WalkScreen(View):
             self._go(stop.request, home=stop.home, cursor=stop.cursor, in_place=True)
 
     def action_ask(self) -> None:
-        self.dialog(Ask(self.stop.request), lambda request: self._go(request))
+        self.dialog(Ask(self.trace), self._go)
 
     def action_pin(self) -> None:
         offer, request = records_to_pin(self.tracer, self.trace, self.stop.cursor), self.stop.request
@@ -242,10 +241,10 @@ class WalkScreen(View):
 
     def action_impact(self) -> None:
         if (artifact := self._stored_id()) is not None:
-            self.post_message(OpenImpact(Request(artifact=artifact)))
+            self.hand_over(OpenImpact(Request(artifact=artifact)))
 
     def action_audit(self) -> None:
-        self.post_message(OpenAudit(self.trace.scope))
+        self.hand_over(OpenAudit(self.trace.scope))
 
     def action_copy_id(self) -> None:
         if link := self.chain.current:
@@ -305,14 +304,17 @@ class WalkScreen(View):
         self.redraw_top()
 
     def _draw_verdict(self) -> None:
-        self.stations.display = self._roomy and self.trail.current is not None and bool(self.trace.stations)
+        roomy = self._wide and self._tall
+        # Stacked, a short chain leaves its spare lines to the inspector.
+        self.left.styles.max_height = None if self._wide else max(len(self.chain.items), 1) + 1 + self._tall
+        self.stations.display = roomy and self.trail.current is not None and bool(self.trace.stations)
         if self.trail.current is None:
             return
         stop, trace = self.stop, self.trace
         self.verdict.set_classes(colour_of(trace.verdict))
         self.verdict.show(partial(draw_verdict, trace, most=5 if self._tall else 3))
         draws: list[Callable[[int], Text]] = [partial(draw_journey, stop)] if stop.home else []
-        if trace.stations and not self._roomy:
+        if trace.stations and not roomy:
             draws.append(partial(station_strip, trace.stations))
         self.way.show(lambda width: [draw(width) for draw in draws])
 

@@ -7,7 +7,7 @@ from whymem._tui.drawings.lines import MUTED, spread
 from whymem._tui.keys import bindings_of, key_names
 from whymem._tui.widgets.lines import Lines
 
-_ALWAYS = ("help", "app.command_palette", "app.quit")
+_ALWAYS = ("back", "help", "app.command_palette", "app.quit")
 _TALL = 30
 
 

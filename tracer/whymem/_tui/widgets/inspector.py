@@ -14,6 +14,7 @@ from whymem._tui.drawings.record import draw_record
 from whymem._tui.drawings.subject import Drawing, Subject
 from whymem._tui.reads import Checkpoint, read
 from whymem._tui.widgets.pager import Pager
+from whymem._tui.widgets.strips import entitle
 
 _SETTLE_SECONDS = 0.08
 _WITH_MORE = ("message", "memory", "recall", "job")
@@ -38,7 +39,6 @@ class Inspector(Pager):
 
     def inspect(self, subject: Subject | None) -> None:
         self.subject = subject
-        self.border_title = _title(subject) if subject else ""
         self.redraw()
 
     def redraw(self) -> None:
@@ -46,6 +46,7 @@ class Inspector(Pager):
         self._drawn_for, subject, width = self.size, self.subject, self.room
         if width <= 0:
             return
+        entitle(self, _title(subject) if subject else Text())
         self.put(draw_record(subject, width) if subject else Drawing())
         if subject is None or (record := subject.record) is None or record.kind not in _WITH_MORE:
             return

@@ -15,7 +15,7 @@ from textual.strip import Strip
 
 from whymem._tui.drawings.lines import MUTED, wrapped
 from whymem._tui.keys import key
-from whymem._tui.widgets.strips import strip_of
+from whymem._tui.widgets.strips import entitle, strip_of
 
 Item = TypeVar("Item")
 _GUTTER = 2
@@ -44,12 +44,13 @@ class Rows(ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
         rows: "Rows[Any]"
 
     def __init__(
-        self, draw: Callable[[Item, int], list[Text]], *, id: str, about: str = "", row_height: int = 1
+        self, draw: Callable[[Item, int], list[Text]], *, id: str, title: str = "", about: str = "", row_height: int = 1
     ) -> None:
         super().__init__(id=id)
         self.about = about
         self.items: Sequence[Item] = ()
         self.cursor = 0
+        self._title = Text(title)
         self._draw = draw
         self._row_height = row_height
         self._empty = Text()
@@ -92,6 +93,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
         self.move_to(len(self.items))
 
     def on_resize(self) -> None:
+        entitle(self, self._title)
         self.call_after_refresh(self._reveal)
 
     def on_click(self, event: events.Click) -> None:
@@ -111,7 +113,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
             self._drawn[place, width] = self._draw(self.items[place], width - _GUTTER - 1)
         lines = self._drawn[place, width]
         text = lines[part] if part < len(lines) else Text()
-        if place != self.cursor:
+        if place != self.cursor or (self.has_class("aside") and not self.has_focus):
             return strip_of(self, Text.assemble(" " * _GUTTER, text), width)
         ground = Style(bgcolor=self.get_component_rich_style("rows--cursor").bgcolor)
         return strip_of(self, Text.assemble(("▌ ", "blue"), text), width, ground)

@@ -22,3 +22,9 @@ def strip_of(widget: Widget, text: Text, width: int, over: Style | None = None) 
 def _dimmed(style: Style | None) -> Style | None:
     """Without colour, what would be grey is dim."""
     return style + Style(dim=True) if style and style.color and style.color.name in _GREYS else style
+
+
+def entitle(pane: Widget, title: Text) -> None:
+    """Textual leaves space around a title only where the border has corners."""
+    gap = " " if title and not pane.styles.border_left[0] else ""
+    pane.border_title = Text.assemble(gap, title, gap)
