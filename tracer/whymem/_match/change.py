@@ -9,13 +9,16 @@ _AUXILIARIES = frozenset({"is", "are", "be", "am", "get", "gets", "being"})
 
 def abandoned(text: Text) -> list[Token]:
     """What a text says was left behind: "moved from Leeds", "instead of tea"."""
-    changes = text.cues("changes")
+    changes, replaced = text.cues("changes"), [end for _, end in text.cues("replacing")]
     left: list[Token] = []
-    for place, token in enumerate(text.tokens if changes else ()):
-        before = word_before(text, token)
-        follows = bool(left) and text.tokens[place - 1] is left[-1] and not before and left[-1].clause == token.clause
-        replaced = text.folded[: token.start].endswith(("instead of ", "rather than "))
-        if follows or replaced or (before == "from" and _is_move(text, token, changes)):
+    for place, token in enumerate(text.tokens if changes or replaced else ()):
+        before, previous = word_before(text, token), text.tokens[place - 1]
+        follows = bool(left) and previous is left[-1] and not before and previous.clause == token.clause
+        named = any(
+            end <= token.start and (not place or previous.start < end) and text.clause_at(end - 1) == token.clause
+            for end in replaced
+        )
+        if follows or named or (before == "from" and _is_move(text, token, changes)):
             left.append(token)
     return [token for token in left if not token.light]
 
@@ -30,14 +33,16 @@ def _is_move(text: Text, token: Token, changes: list[tuple[int, int]]) -> bool:
 
 def current_tokens(text: Text) -> list[Token]:
     """What a text says is so now, without what it says was so before."""
-    if not text.cues("changes"):
+    if not (text.cues("changes") or text.cues("replacing")):
         return text.tokens
     earlier = {text.clause_at(start) for start, end in text.cues("past") if end - start > 4}
     earlier -= text.clauses_with("changes")
     left = abandoned(text)
     # With no "to" after it, "from" governs the rest of its clause.
     rest = {token.clause: token.start for token in reversed(left) if "to" not in _small_after(text, token)}
+    cues = text.cues("replacing")
     kept = [token for token in text.tokens if token.clause not in earlier and token not in left]
+    kept = [token for token in kept if not any(start <= token.start < end for start, end in cues)]
     return [token for token in kept if token.start < rest.get(token.clause, len(text.folded))] or text.tokens
 
 

@@ -130,6 +130,12 @@ class Claim:
         ]
         if len(groups) < 2:
             return []
+        explaining = {
+            self.text.clause_at(start)
+            for start, _ in self.text.cues("background")
+            if not self.text.folded[self.text.clauses[self.text.clause_at(start)].start : start].strip()
+        }
+        solid = [group for group in solid if group[0].clause not in explaining] or solid
         return [
             Claim(self.matcher, self.text, group, self._topic_tokens, self.against, self._subject, self._other)
             for group in solid

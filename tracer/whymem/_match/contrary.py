@@ -66,8 +66,20 @@ def disagreement(
     if not shared or different_people(older, newer, matcher) or bygone(older) or bygone(newer):
         return None
     if denies(older, newer, matcher) or denies(newer, older, matcher):
-        narrowed = qualifies(older, ours, newer) or qualifies(newer, theirs, older)
-        return None if narrowed or len(ours) + len(theirs) > len(shared) else polarity(older, newer)
+        if not denies(newer, older, matcher):
+            ours, theirs = theirs, ours
+        denying, affirming = (newer, older) if denies(newer, older, matcher) else (older, newer)
+        # "Eats raw fish" contradicts "eats no fish", while "eats no raw fish" leaves "eats fish" standing.
+        first_shared = min(
+            token.start for token in affirming.tokens if denying.whole.has(token) and token.term not in matcher.owners
+        )
+        subject = [token for token in ours if token.start < first_shared]
+        narrowed = qualifies(denying, theirs, affirming) or qualifies(affirming, subject, denying)
+        return (
+            None
+            if narrowed or len(theirs + subject) > len(shared) or len(ours) > len(shared) + 1
+            else polarity(older, newer)
+        )
     if older.denials or newer.denials:
         return None
     if left := [token for token in abandoned(newer) if older.whole.has(token)]:

@@ -60,7 +60,9 @@ def rivalry(
     if contrasting(rest_ours, rest_theirs, matcher) or swapped(wrong, rest_ours, right, named):
         return None
     first, second = rival_slots(ours, theirs, matcher)
-    changed = bool(right.clauses_with("changes") & {token.clause for token in theirs + shared_there(wrong, right)})
+    changed = not wrong.cues("changes") and bool(
+        right.clauses_with("changes") & {token.clause for token in theirs + shared_there(wrong, right)}
+    )
     asked = [token for token in fact.words.content if token.term not in matcher.owners and not token.is_value]
     on_topic = [any(map(text.whole.has, asked)) for text in (wrong, right)]
     one_of_many = not one_value(shared, matcher) and any(
@@ -75,7 +77,14 @@ def rivalry(
     )
     if not theirs or not (ours or changed):
         contrary = False
-    elif bare and not one_of_many and not bygone(wrong) and len(ours) <= 2 and (changed or not bygone(right)):
+    elif (
+        bare
+        and not one_of_many
+        and not bygone(wrong)
+        and len(ours) <= 2
+        and len(theirs) <= 2 + changed
+        and (changed or not bygone(right))
+    ):
         contrary = True
     elif changed:
         contrary = not bygone(wrong) and (all(on_topic) if first else bool(shared) and any(map(fact.words.has, shared)))
@@ -88,7 +97,7 @@ def rivalry(
     else:
         short = len(ours) <= 3 and len(theirs) <= 3 and not any(token.is_value for token in ours + theirs)
         short = short and _same_predicate(wrong, right, matcher)
-        contrary = short and not one_of_many and len(shared) >= max(1, min(len(rest_ours), len(rest_theirs)))
+        contrary = short and not one_of_many and bool(shared) and len(rest_ours + rest_theirs) <= len(shared) + 1
     return Disagreement(surfaces(first or ours), surfaces(second or theirs)) if contrary else None
 
 

@@ -10,7 +10,7 @@ from whymem._match.dates import date_tokens, exact_days, implied_dates, is_date
 from whymem._match.matcher import Matcher, surfaces
 from whymem._match.speech import refuses
 from whymem._match.text import Bag, Text
-from whymem._match.tokens import Kind, Token, comparable
+from whymem._match.tokens import Kind, Token, comparable, same_value
 from whymem._match.wording import word_before
 
 _ROUNDING = ("about", "around", "roughly", "approx", "nearly", "almost", "over", "under", "~", "than", "least", "most")
@@ -50,6 +50,8 @@ def departure(
     for number, source in enumerate(sources):
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Departure(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
+    if len(sources) == 1 and (crossed := _crossed(memory, sources[0].text, matcher)):
+        return crossed
     on_topic = [(number, source) for number, source in enumerate(sources) if _shared(memory, source, matcher)]
     if not on_topic and sources and (refused := _refused(memory, sources[0], matcher)):
         return refused
@@ -109,6 +111,43 @@ def _swap(
         late_or_early = source.at is not None and not 8 <= source.at.hour < 15
         if not (late_or_early and Bag(near, matcher.lexicon).has(wrong[0])) and not said_elsewhere(wrong[0]):
             return "date", wrong[:1], date_tokens(days[0])[:1]
+    return None
+
+
+def _crossed(memory: Text, source: Text, matcher: Matcher) -> Departure | None:
+    """The source gives two things a value each, and the memory gives one thing the other's."""
+    if source.negations or source.cues("changes") or source.cues("past") or source.cues("replacing"):
+        return None
+    subject = [token for token in matcher.content(memory) if not token.is_value]
+    own = {
+        token.part
+        for token in source.tokens
+        if not token.is_value and _counts(token, matcher) and memory.whole.has(token)
+    }
+    for value in (token for token in memory.tokens if token.is_value):
+        parts = {token.part for token in source.tokens if token.is_value and same_value(value, token)}
+        if not subject or len(parts) != 1 or len(own) != 1 or parts == own:
+            continue
+        named = [
+            token for token in source.tokens if token.part in parts and not token.is_value and _counts(token, matcher)
+        ]
+        theirs = [
+            token
+            for token in source.tokens
+            if token.part in own and token.is_value and comparable(value, token) and not memory.whole.has(token)
+        ]
+        if (
+            theirs
+            and named
+            and word_before(source, named[0]) in source.lexicon.joins | {""}
+            and named[0].sentence == theirs[0].sentence
+            and not any(
+                word in source.lexicon.breaks
+                and min(named[0].start, theirs[0].start) < start < max(named[0].start, theirs[0].start)
+                for start, word in source.small_words
+            )
+        ):
+            return Departure("value", 0, (value.surface,), (theirs[0].surface,))
     return None
 
 

@@ -25,7 +25,7 @@ class Thresholds(Struct):
     """The score from which a memory holds the fact."""
     part_held: float = 0.45
     said: float = 0.4
-    part_said: float = 0.75
+    part_said: float = 0.8
     """The score from which one part of a fact is followed by itself."""
     lacking: float = 0.3
     """How much less of the detail than the best message a memory may have before it has left the detail out."""

@@ -146,6 +146,8 @@ LANGUAGE = Language(
     increased reduced expanded upgrad* migrat* scratch_that i_meant wrong mistake promot* finished ended dropped
     took_over taken_over new_address new_number going_forward from_next again
     """,
+    replacing="instead_of rather_than up_from down_from in_place_of dropped ditched replacing replaces",
+    background="after since because although despite which so when while",
     additions="also too as_well another additional* extra second both",
     past="was were had did used_to former* previous* original* initial* ago last_year once old earlier ex yesterday",
     past_forms="""
@@ -174,12 +176,16 @@ LANGUAGE = Language(
     no_information no_info no_mention no_note* no_detail* no_data no_memor* no_relevant no_specific not_mentioned
     not_specified not_stated not_recorded not_provided not_provide not_contain not_mention not_specify not_available
     nothing_on nothing_about nothing_in nothing_i nothing_saved nothing_stored nothing_recorded nothing_here on_file
-    none_that_i that_i_know_of not_that_i haven't_told never_told haven't_mentioned never_mentioned haven't_said
-    didn't_tell not_aware remind_me can't_confirm cannot_confirm can't_answer can't_access can't_reach can't_check
-    drawing_a_blank draw_a_blank i_haven't_got i_can't i_cannot i_couldn't not_on_record nothing_comes_up not_seeing
+    not_which not_where not_when not_who not_what not_how none_that_i that_i_know_of not_that_i haven't_told
+    never_told haven't_mentioned never_mentioned haven't_said didn't_tell not_aware remind_me can't_confirm
+    cannot_confirm can't_answer can't_access can't_reach can't_check drawing_a_blank draw_a_blank i_haven't_got
+    i_can't i_cannot i_couldn't not_on_record nothing_comes_up not_seeing
     """,
     apologies="sorry apolog* i'm_afraid unfortunately",
-    knowledge="record records recorded noted notes information info memory memories saved stored logged recollection",
+    knowledge="""
+    record records recorded noted notes information info memory memories saved stored logged recollection given
+    specified mentioned stated provided
+    """,
     conditions="if_i if_we",
     directions="""
     out back return outbound inbound before after until from first second last next previous start* end* begin* finish*
