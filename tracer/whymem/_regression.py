@@ -15,7 +15,7 @@ from whymem._redact import Redactor
 from whymem._trace import PASTED, Trace
 
 _REQUEST_KEYS = ("artifact", "expected", "question", "scope", "at")
-_IN_THE_SEARCH = frozenset(CAUSES["retrieval_miss"]) - {"unsearchable"} | {"foreign_scope"}
+_IN_THE_SEARCH = frozenset(CAUSES["retrieval_miss"]) - {"unsearchable"} | {"foreign_scope", "retired_but_served"}
 
 
 def save_case(path: Path, trace: Trace, *, stores: Iterable[Path]) -> str:
@@ -83,19 +83,30 @@ def _append(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
+def is_guarded(trace: Trace) -> bool:
+    """Whether a saved case can fail now and pass after a repair. A race is over, and an answer stays as it was."""
+    verdict = trace.verdict
+    return is_failure(verdict.class_) and verdict.class_ != "not_memory" and verdict.cause != "raced"
+
+
+def needs_fresh_recall(trace: Trace) -> bool:
+    """Whether the fault lies in what a search returned, which the stored rows alone cannot show again."""
+    return trace.verdict.cause in _IN_THE_SEARCH and trace.artifact.kind != "memory"
+
+
 def _advice(path: Path, trace: Trace, case: dict[str, Any]) -> list[str]:
-    verdict, lines = trace.verdict, []
-    if is_failure(verdict.class_):
+    verdict = trace.verdict
+    guard = verdict.class_ if is_guarded(trace) else "CLASS"
+    lines = [f"check it with: whymem trace --batch {shlex.quote(str(path))} --store STORE --fail-on {guard}"]
+    if needs_fresh_recall(trace):
         lines.append(
-            f"check it with: whymem trace --batch {shlex.quote(str(path))} --store STORE --fail-on {verdict.class_}"
+            "note: this fault is in the search, so the case is undetermined until it has a fresh recall "
+            '(add "recall": "FILE" to its line) or the batch is run with --replay'
         )
-    if verdict.cause in _IN_THE_SEARCH or verdict.class_ == "not_memory":
+    elif is_failure(verdict.class_) and not is_guarded(trace):
         lines.append(
-            "note: this fault is not in the stored rows, so the case is undetermined until it has a fresh recall "
-            "or a replay to judge by"
+            "note: the store holds no fault now, so the case shows no repair; it only guards against a new one"
         )
-    elif verdict.cause == "raced":
-        lines.append("note: the late write has landed, so the case passes already; it fails if the fact goes missing")
     if any(Redactor().holds_secret(str(case.get(key, ""))) for key in _REQUEST_KEYS):
         lines.append("warning: the case holds what looks like a secret; use record ids before you commit the file")
     return lines

@@ -17,30 +17,15 @@ from whymem._evidence_file.gather import widening
 from whymem._evidence_file.warrant import FORMAT, Warrant
 from whymem._output import new_file
 from whymem._reader import Reader
-from whymem._records import KINDS, Coverage, Recall, Record
+from whymem._records import KINDS, Coverage, Recall, Record, pointers
 from whymem._redact import Redactor
 from whymem._reproduce import trace_command
 from whymem._request import Request
-from whymem._trace import Trace
+from whymem._trace import Finding, Trace
 from whymem._tracer import Tracer
 
 _SLICE = "this is an evidence file, which is complete only for the one request that it records"
-_ID_FIELDS = frozenset(
-    [
-        "kind",
-        "id",
-        "native_id",
-        "memory",
-        "job",
-        "superseded_by",
-        "sources",
-        "likely_sources",
-        "entities",
-        "inputs",
-        "outputs",
-        "recalls",
-    ]
-)
+_TEXTS = ("artifact", "expected", "question", "scope")
 
 
 class SavedEvidence(Struct, frozen=True):
@@ -56,16 +41,18 @@ def save_evidence(
     """Write the fewest records that give the trace's findings again. With no redactor, secrets stay as they are."""
     with new_file(path, force=force, stores=tracer.reader.paths) as scratch, tracer.session() as slices:
         slices.begin(trace.request)
-        request = _masked(replace(trace.request, recall=None, recall_file=None, replay=None), redactor)
-        header = _header(trace, request, path, tracer.limits, masked=redactor is not None)
         for records in widening(slices, trace):
-            rows = [_row(record, redactor) for record in sorted(records, key=_order)]
+            rows = _rows(records, redactor)
+            # The request comes after the rows, which may show that a bare word in it is a secret.
+            request = _masked(replace(trace.request, recall=None, recall_file=None, replay=None), redactor)
+            wanted = [(cause, _shown(culprit, redactor), certainty) for cause, culprit, certainty in _findings(trace)]
+            header = _header(trace.verdict, wanted[0][1], request, path, tracer.limits, masked=redactor is not None)
             for warrant in _warrants(slices.source, trace):
                 _write(scratch, header, slices.source, rows, warrant, redactor)
                 again = _trace_file(scratch, request, tracer.limits)
-                if _findings(again) == _findings(trace):
+                if _findings(again) == wanted:
                     return SavedEvidence(path, len(rows), request)
-        if _findings(again)[0][:2] == _findings(trace)[0][:2]:
+        if _findings(again)[0][:2] == wanted[0][:2]:
             return SavedEvidence(path, len(rows), request)
         masked = redactor is not None and redactor.masked()
         why = (
@@ -74,7 +61,8 @@ def save_evidence(
             else "The store may have changed; run it again, or share a `whymem snapshot` of the scope"
         )
         raise RequestError(
-            f"{path} was not written: a trace of it gave {again.verdict.cause}, and not {trace.verdict.cause}. {why}"
+            f"nothing was written: a trace of {path} gave {again.verdict.cause} ({again.verdict.culprit}), "
+            f"and not {wanted[0][0]} ({wanted[0][1]}). {why}"
         )
 
 
@@ -98,14 +86,16 @@ def _masked(request: Request, redactor: Redactor | None) -> Request:
     return replace(request, **redactor.mask_data({key: getattr(request, key) for key in _TEXTS}))
 
 
-_TEXTS = ("artifact", "expected", "question", "scope")
+def _shown(key: str | None, redactor: Redactor | None) -> str | None:
+    return redactor.mask(key) if key and redactor else key
 
 
-def _row(record: Record, redactor: Redactor | None) -> dict[str, Any]:
-    row = record_to_dict(record)
+def _rows(records: list[Record], redactor: Redactor | None) -> list[dict[str, Any]]:
+    rows = [record_to_dict(record) for record in sorted(records, key=_order)]
     if redactor:
-        redactor.learn({key: value for key, value in row.items() if key not in _ID_FIELDS})
-    return row
+        redactor.spare(key for each in records for key in (each.id, *pointers(each)))
+        redactor.learn(rows)
+    return rows
 
 
 def _warrants(source: Source, trace: Trace) -> Iterator[Warrant]:
@@ -126,7 +116,9 @@ def _warrants(source: Source, trace: Trace) -> Iterator[Warrant]:
     yield warrant
 
 
-def _header(trace: Trace, request: Request, path: Path, limits: Limits, *, masked: bool) -> dict[str, Any]:
+def _header(
+    verdict: Finding, culprit: str | None, request: Request, path: Path, limits: Limits, *, masked: bool
+) -> dict[str, Any]:
     secrets = "Secrets that whymem recognised are masked" if masked else "Secrets are NOT masked"
     command = trace_command(request, [path.name])
     if limits.old_after_days != Limits().old_after_days:
@@ -135,7 +127,7 @@ def _header(trace: Trace, request: Request, path: Path, limits: Limits, *, maske
         "notice": f"This file holds personal data: what people said, and who they are. {secrets}.",
         "evidence_format": FORMAT,
         "command": command,
-        "verdict": {"class": trace.verdict.class_, "cause": trace.verdict.cause, "culprit": trace.verdict.culprit},
+        "verdict": {"class": verdict.class_, "cause": verdict.cause, "culprit": culprit},
     }
 
 
@@ -155,11 +147,9 @@ def _write(
     last = record_to_dict(replace(_slice_claim(source, "memory"), id="evidence:request", for_request=warrant.to_dict()))
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for row in ({"kind": "coverage", **header, **claims[0]}, *claims[1:], *rows, last):
-            if redactor and "notice" not in row:
-                masked = redactor.mask_data({key: value for key, value in row.items() if key not in _ID_FIELDS})
-                row = row | masked
-            line = json.dumps(row, ensure_ascii=False, allow_nan=False)
-            file.write((line if line.isprintable() else json.dumps(row, allow_nan=False)) + "\n")
+            shown = redactor.mask_data(row) if redactor and "notice" not in row else row
+            line = json.dumps(shown, ensure_ascii=False, allow_nan=False)
+            file.write((line if line.isprintable() else json.dumps(shown, allow_nan=False)) + "\n")
 
 
 def _slice_claim(source: Source, kind: str, *, held: bool = False) -> Coverage:

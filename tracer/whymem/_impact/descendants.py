@@ -7,16 +7,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from whymem._contract import Selection
+from whymem._evidence.history import History
 from whymem._evidence.identity import owner_of
+from whymem._evidence.pool import Pool
 from whymem._evidence.slices import Slices
 from whymem._impact.model import Reached
-from whymem._records import Audit, Job, Memory, Message, Record, Scope, text_of
+from whymem._records import Audit, Job, Memory, Message, Record, Scope
 from whymem._scopes import scope_key
 from whymem._times import surely_before
 from whymem._walk.case import Case
-from whymem._walk.origins import Link, find_origins
+from whymem._walk.links import Link
+from whymem._walk.origins import find_origins
 
-_SHORTLIST = 64
+_SHORTLIST = 128
+# Comparing texts across more scopes than this means reading a whole large store.
+_MOST_SCOPES_AT_ONCE = 20
+_NOBODY = {"user": "whymem: nobody"}
 _SAME_SITTING = timedelta(hours=1)
 # A rewrite that keeps this much of a text still carries what that text was built on.
 _CARRIED_OVER = 0.95
@@ -41,10 +47,16 @@ class Cases:
     def __init__(self, slices: Slices) -> None:
         self.slices = slices
         self.now = datetime.now(UTC)
+        self.narrowed = False
+        """Whether a record that all scopes can see was followed into them by ids alone."""
         self._cases: dict[object, Case] = {}
+        self._pool = Pool(slices.source, ())
+        self._history = History(self._pool)
 
     def of(self, scope: Scope | None) -> Case:
         owner = owner_of(scope)
+        if not owner and len(self.slices.source.scopes) > _MOST_SCOPES_AT_ONCE:
+            owner, self.narrowed = _NOBODY, True
         if (key := scope_key(owner)) not in self._cases:
             evidence = self.slices.evidence(owner, owner)
             self._cases[key] = Case(evidence, evidence.matcher(()), self.now)
@@ -56,11 +68,10 @@ class Cases:
         found = self.slices.source.read(Selection(kinds=frozenset(kinds), citing=wanted)) if wanted else ()
         return list({record.id: record for record in found}.values())
 
-    def memories(self, ids: Iterable[str], scope: Scope | None) -> list[Memory]:
+    def memories(self, ids: Iterable[str]) -> list[Memory]:
         """These memories, deleted ones included."""
-        case, keys = self.of(scope), list(ids)
-        case.pool.need(keys)
-        return [memory for key in keys if (memory := case.history.memory(key))]
+        self._pool.need(keys := list(ids))
+        return [memory for key in keys if (memory := self._history.memory(key))]
 
     def held_at(self, carrier: Carrier, moment: datetime | None) -> bool:
         """Whether a record may have held what is being followed at that moment."""
@@ -79,26 +90,26 @@ def children(cases: Cases, parents: dict[str, Carrier]) -> Iterator[tuple[Carrie
 def _candidates(cases: Cases, parents: list[Carrier]) -> Iterable[Memory]:
     found: list[Memory] = []
     ids: list[str] = []
+    jobs: list[str] = []
     for record in cases.citing((name for each in parents for name in each.names), "memory", "audit", "job"):
         if isinstance(record, Memory):
             found.append(record)
         elif isinstance(record, Audit) and record.memory and record.sources:
             ids.append(record.memory)
         elif isinstance(record, Job):
-            rows = cases.of(parents[0].record.scope).evidence.audits
-            ids += [*(record.outputs or ()), *(row.memory for row in rows if row.job == record.id and row.memory)]
-    found += cases.memories(ids, parents[0].record.scope)
-    for parent in parents:
-        found += _worded_alike(cases.of(parent.record.scope), parent.record)
+            ids += record.outputs or ()
+            jobs.append(record.id)
+    ids += [row.memory for row in cases.citing(jobs, "audit") if isinstance(row, Audit) and row.memory]
+    found += cases.memories(ids)
+    for record in (each.record for each in parents if isinstance(each.record, Message | Memory)):
+        found += _worded_alike(cases.of(record.scope), record)
     return {memory.id: memory for memory in found}.values()
 
 
-def _worded_alike(case: Case, record: Record) -> list[Memory]:
-    if not isinstance(record, Message | Memory):
-        return []
+def _worded_alike(case: Case, record: Message | Memory) -> list[Memory]:
     memories, matcher = case.evidence.memories, case.matcher
     places = matcher.memories.shortlist(
-        matcher.weighted(matcher.text(text_of(record)).tokens),
+        matcher.weighted(matcher.text(record.text).tokens),
         _SHORTLIST,
         lambda place: (
             not surely_before(memories[place].updated_at or memories[place].at, _before(record))
@@ -106,7 +117,10 @@ def _worded_alike(case: Case, record: Record) -> list[Memory]:
         ),
     )
     found = [memories[place] for place in places]
-    if isinstance(record, Message) and (said := record.at):
+    if isinstance(record, Memory):
+        # By its words alone, a memory is only ever taken for the source of one in a higher layer.
+        return [each for each in found if each.layer != record.layer]
+    if said := record.at:
         # A bare "yes" shares no word with the memory that it confirms.
         soon = (each for each in memories if each.at and said <= each.at <= said + _SAME_SITTING)
         found += sorted(soon, key=lambda each: each.at or said)[:_SHORTLIST]

@@ -1,12 +1,14 @@
 """The recalls that returned a memory, and the answers that they fed."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from whymem._evidence.history import time_key
 from whymem._impact.descendants import Carrier, Cases
 from whymem._impact.model import Reached
 from whymem._records import Answer, Hit, Memory, Recall
-from whymem._scopes import sees
+from whymem._scopes import scope_key, sees
 from whymem._times import surely_before
 from whymem._walk.case import returned_count
 from whymem._walk.recalls import recall_for
@@ -54,7 +56,7 @@ def _hop(
         return Reached(record=recall, via=memory.id, basis="recorded", evidence=evidence, certain=carrier.certain)
     if worded is None or surely_before(recall.at, worded.record.at):
         return None
-    if hit.memory and cases.memories([hit.memory], worded.record.scope):
+    if hit.memory and cases.memories([hit.memory]):
         return None
     evidence = f"hit {rank} has the same text"
     return Reached(record=recall, via=worded.record.id, basis="inferred", evidence=evidence, certain=False)
@@ -68,9 +70,10 @@ def answers_of(cases: Cases, recalls: list[Reached]) -> Iterator[Reached]:
         if best := min(named, key=lambda each: not each.certain, default=None):
             evidence = "its recalls name it"
             yield Reached(record=answer, via=best.record.id, basis="recorded", evidence=evidence, certain=best.certain)
+    times = sorted(each.record.at for each in recalls if each.record.at)
     for case in {id(case): case for case in (cases.of(each.record.scope) for each in recalls)}.values():
         for answer in case.evidence.answers:
-            if answer.recalls is None and any(_may_follow(answer, each) for each in recalls):
+            if answer.recalls is None and (len(times) < len(recalls) or _may_follow(answer, times)):
                 scope = answer.scope or case.evidence.identity.asker
                 recall = recall_for(answer, answer.question, case.evidence.recalls, scope, answer.at, case.matcher)
                 if recall and recall.id in by_name:
@@ -78,17 +81,19 @@ def answers_of(cases: Cases, recalls: list[Reached]) -> Iterator[Reached]:
                     yield Reached(record=answer, via=recall.id, basis="inferred", evidence=evidence, certain=False)
 
 
-def _may_follow(answer: Answer, recall: Reached) -> bool:
-    asked = recall.record.at
-    return not (answer.at and asked) or abs(answer.at - asked) <= _SAME_TURN
+def _may_follow(answer: Answer, times: list[datetime]) -> bool:
+    """Whether one of these recalls, by their sorted times, ran in the answer's turn."""
+    return not answer.at or bisect_left(times, answer.at - _SAME_TURN) < bisect_right(times, answer.at + _SAME_TURN)
 
 
 def silent_recalls(cases: Cases, carriers: list[Carrier]) -> int:
     """How many recalls could have returned one of these memories, and do not say what they returned."""
+    memories = sorted((each.record for each in carriers if isinstance(each.record, Memory)), key=time_key, reverse=True)
+    earliest = {scope_key(memory.scope): memory for memory in memories}
     return len(
         {
             recall.id
-            for memory in (each.record for each in carriers if isinstance(each.record, Memory))
+            for memory in earliest.values()
             for recall in cases.of(memory.scope).evidence.recalls
             if (recall.hits is None or any(hit.returned and not (hit.memory or hit.text) for hit in recall.hits))
             and returned_count(recall) != 0

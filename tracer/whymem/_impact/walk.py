@@ -94,16 +94,16 @@ def _seeds(cases: Cases, start: Record, *, this_text: bool) -> tuple[list[Carrie
         return [], [], [Reached(record=start, via=start.id, basis="recorded", evidence="")]
     texts = None
     if isinstance(start, Audit):
-        memories, evidence = cases.memories(filter(None, [start.memory]), start.scope), "the row acts on it"
+        memories, evidence = cases.memories(filter(None, [start.memory])), "the row acts on it"
         texts = frozenset([start.after]) if start.after and start.action in ("add", "update", "revert") else None
     elif isinstance(start, Job):
         rows = [row.memory for row in cases.citing([start.id], "audit") if isinstance(row, Audit) and row.memory]
-        memories, evidence = cases.memories([*(start.outputs or ()), *rows], start.scope), "the job names it as written"
+        memories, evidence = cases.memories([*(start.outputs or ()), *rows]), "the job names it as written"
     elif isinstance(start, Entity):
         hanging = cases.citing(Carrier(start).names, "memory")
         memories, evidence = [each for each in hanging if isinstance(each, Memory)], "its entities name it"
     elif isinstance(start, Memory):
-        stored = next(iter(cases.memories([start.id], start.scope)), start)
+        stored = next(iter(cases.memories([start.id])), start)
         return [Carrier(stored, frozenset([start.text]) if this_text else None)], [], []
     else:
         return [Carrier(start)], [], []
@@ -138,12 +138,14 @@ def _times(records: Iterable[Record]) -> list[datetime]:
 def _reach(cases: Cases, start: Record, carriers: list[Carrier], *, seen: bool) -> tuple[str, list[str]]:
     """How far the counts can be trusted, and why no further."""
     source = cases.slices.source
-    coverage, scope = source.coverage, start.scope
+    coverage, scope = source.coverage, start.scope or next((each.record.scope for each in carriers), None)
     spots = []
     if not coverage.complete("memory", scope, start.at):
         spots += coverage.reasons("memory", scope) or ["the memories are not all on record"]
+    if cases.narrowed:
+        spots.append("a record with no scope was followed into the store's many scopes by ids alone, and not by text")
     if not coverage.recorded("recall", scope) and not seen:
-        return "unknown", ["this store keeps no recall log, so the reach is unknown", *spots, *unread(source)]
+        return "unknown", ["this store keeps no recall log", *spots, *unread(source)]
     # Any scope may have been served it, so a hole anywhere in the log counts.
     if not (coverage.complete("recall", scope, start.at) and coverage.complete("recall", None, start.at)):
         since = coverage.since("recall", scope)

@@ -62,7 +62,8 @@ _LINK = (
 _VALUE = r"(?:\"(?P<double>[^\"\n]{3,200})\"|['‘“`](?P<single>[^'’”`\n]{3,200})['’”`]|(?P<bare>[^\s\"\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]{3,400}))"  # noqa: E501 (one pattern)
 _LABEL = re.compile(rf"(?i)(?:(?P<password>{_PASSWORD_WORDS})|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_KEY_WORDS}))(?![a-z])")
 _LABELLED = re.compile(rf"(?i){_LINK}{_VALUE}")
-_LATER_VALUE = re.compile(rf"(?i)[^.!?\n]{{0,80}}? (?:{_VERB}|not|from)[:,]? +{_VALUE}")
+_LATER_VALUE = re.compile(rf"(?i) (?=(?:{_VERB}|not|from)[:,]? +{_VALUE})")
+_REST_OF_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=[^\s\"])){0,120}")
 SECRET_NAME = re.compile(rf"(?i)(?:(?P<password>{_PASSWORD_WORDS})|{_KEY_WORDS}|authorization)$")
 _DATE_OR_LINK = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[:/]\d\d|https?://|\d+(st|nd|rd|th|-\w+)$|[\w.+-]+@\w+\.[a-z.]+$")
 
@@ -124,15 +125,15 @@ _RULES: list[tuple[str, str, Callable[[str], bool] | None]] = [
 _COMPILED = [(kind, re.compile(pattern), check) for kind, pattern, check in _RULES]
 
 
-def find_secrets(text: str) -> list[Secret]:
-    """The secrets in a text, in order and never overlapping. Of two at one place, the earlier rule's is kept."""
+def find_secrets(text: str, *, by_label: bool = True) -> list[Secret]:
+    """The secrets in a text, in order and never overlapping. `by_label` adds what follows a word like "password"."""
     found = [
         Secret(*match.span("value"), kind)
         for kind, pattern, check in _COMPILED
         for match in pattern.finditer(text)
         if check is None or check(match["value"])
     ]
-    found += _labelled(text)
+    found += _labelled(text) if by_label else []
     kept: list[Secret] = []
     for secret in sorted(found, key=lambda each: (each.start, -each.end)):
         if kept and secret.start < kept[-1].end:
@@ -146,15 +147,13 @@ def _labelled(text: str) -> Iterator[Secret]:
     for label in _LABEL.finditer(text):
         kind = "PASSWORD" if label["password"] else "KEY"
         match = _LABELLED.match(text, label.end())
-        place = label.end()
-        if match and (secret := _value(match, kind, first=True)):
-            yield secret
-            place = secret.end
+        found = [match and _value(match, kind, first=True)]
         # "The password changed from x to y" holds two.
-        while later := _LATER_VALUE.match(text, place, label.end() + 200):
-            secret = _value(later, kind, first=False)
-            yield from filter(None, [secret])
-            place = secret.end if secret else max(later.start(name) for name in ("double", "single", "bare"))
+        rest = _REST_OF_SENTENCE.match(text, label.end())
+        for place in range(label.end(), rest.end() if rest else 0):
+            if text[place] == " " and (later := _LATER_VALUE.match(text, place)):
+                found.append(_value(later, kind, first=False))
+        yield from filter(None, found)
 
 
 def _value(match: re.Match[str], kind: str, *, first: bool) -> Secret | None:

@@ -34,6 +34,7 @@ class Redactor:
         self._strangers: dict[str, str] = {}
         self._known: tuple[re.Pattern[str], list[str]] | None = None
         self._used: dict[str, None] = {}
+        self._ids: set[str] = set()
 
     def for_another_document(self) -> "Redactor":
         """A redactor with the same tokens, which has given out none yet."""
@@ -43,6 +44,10 @@ class Redactor:
 
     def holds_secret(self, text: str) -> bool:
         return bool(find_secrets(text))
+
+    def spare(self, ids: Iterable[str]) -> None:
+        """Name the ids of records, which may look as random as a key and are none."""
+        self._ids.update(ids)
 
     def learn(self, data: object) -> None:
         """Take note of the secrets in a text, or in every text of some JSON data."""
@@ -76,7 +81,8 @@ class Redactor:
 
     def mask_derived(self, text: str, *, all_quoted: bool = False) -> str:
         """A sentence made from texts already learnt. It may quote a secret cut short, or single words of one."""
-        text = self._by_value(self._cut_ends(text))
+        # A label in a quotation says nothing of the sentence's own words that follow it.
+        text = self._by_pattern(self._by_value(self._cut_ends(text)), by_label=False)
         text = self._pieces(text) if all_quoted else _QUOTED.sub(lambda quote: self._pieces(quote[0]), text)
         self._used |= dict.fromkeys(found[0] for found in self._any_token().finditer(text))
         return text
@@ -84,10 +90,13 @@ class Redactor:
     def mask_data(self, data: Any) -> Any:
         """JSON data with every text masked."""
         self.learn(data)
+        return self._mask_learnt(data)
+
+    def _mask_learnt(self, data: Any) -> Any:
         if isinstance(data, Mapping):
-            return {self.mask(str(key)): self._mask_field(str(key), value) for key, value in data.items()}
+            return {self._by_pattern(str(key)): self._mask_field(str(key), value) for key, value in data.items()}
         if isinstance(data, list | tuple):
-            return [self.mask_data(item) for item in data]
+            return [self._mask_learnt(item) for item in data]
         return self.mask(data) if isinstance(data, str) else data
 
     def split(self, masked: str) -> list[str]:
@@ -105,7 +114,7 @@ class Redactor:
     def _mask_field(self, name: str, value: Any) -> Any:
         if type(value) is int and (SECRET_NAME.search(name) or self.holds_secret(str(value))):
             return self.mask_data({name: str(value)})[name]
-        return self.mask_data(value)
+        return self._mask_learnt(value)
 
     def _any_token(self) -> re.Pattern[str]:
         strangers = r"|stranger-\d+" * bool(self._strangers)
@@ -120,9 +129,11 @@ class Redactor:
             self._spellings[value], self._known = self._tokens[key], None
         return self._tokens[key]
 
-    def _by_pattern(self, text: str) -> str:
+    def _by_pattern(self, text: str, *, by_label: bool = True) -> str:
         parts, end = [], 0
-        for secret in find_secrets(text):
+        for secret in find_secrets(text, by_label=by_label):
+            if secret.kind == "KEY" and text[secret.start : secret.end] in self._ids:
+                continue
             parts += [text[end : secret.start], self._token(secret.kind, text[secret.start : secret.end])]
             end = secret.end
         return "".join(parts) + text[end:]

@@ -48,7 +48,9 @@ def missing_logs(trace: Trace, coverage: Coverages) -> list[str]:
     logged = isinstance(recall, Recall) and not recall.replayed and trace.request.recall is None
     answered = trace.artifact.kind == "answer" and trace.verdict.cause not in ("not_found", "ambiguous")
     wanted = {
-        "each search, with its filter, query, hits and scores": answered and not logged and not trace.request.at,
+        "each search, with its filter, query, hits and scores": answered
+        and not logged
+        and (trace.request.at is None or not coverage.recorded("recall", trace.scope)),
         "the hits of each search, and not only its counts": logged and getattr(recall, "hits", None) is None,
         "the ids of the recalls behind each answer": logged and ("answer", "recall") in inferred,
         "the id of each hit, and not only its text": logged and ("recall", "memory") in inferred,

@@ -34,4 +34,6 @@ def fenced(text: str, language: str = "") -> Markdown:
 
 def mermaid_text(text: str) -> str:
     """Text for a quoted Mermaid label, with all that could be syntax written as character codes."""
-    return _MERMAID_SPECIAL.sub(lambda found: f"#{ord(found[0])};", " ".join(visible(text).split()))
+    # Mermaid looks for mathematics after it has decoded the label, so a word joiner keeps two dollar signs apart.
+    line = re.sub(r"\$(?=\$)", "$\u2060", " ".join(visible(text).split()))
+    return _MERMAID_SPECIAL.sub(lambda found: f"#{ord(found[0])};", line)

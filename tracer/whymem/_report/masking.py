@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from whymem._codec import record_to_dict
 from whymem._evidence.identity import Relation, names_of, squeezed
 from whymem._evidence.source import Source
-from whymem._records import Entity, Message, Record, Scope
+from whymem._records import Entity, Message, Record, Scope, pointers
 from whymem._redact import Redactor
 from whymem._scopes import format_scope
 from whymem._trace import Trace
@@ -27,6 +27,7 @@ class Masking:
         if self.redactor is None:
             return
         request, records = trace.request, [trace.artifact, *trace.records.values(), *others]
+        self.redactor.spare(key for each in records for key in (each.id, *pointers(each)))
         self.redactor.learn([request.artifact, request.expected, request.question, request.scope, trace.stores])
         for record in records:
             self.redactor.learn(record_to_dict(record, embedding=False))

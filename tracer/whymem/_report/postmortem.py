@@ -15,6 +15,7 @@ from whymem._evidence_file.writer import SavedEvidence
 from whymem._explain import meaning
 from whymem._impact import impact_of
 from whymem._records import Record, text_of
+from whymem._regression import is_guarded, needs_fresh_recall
 from whymem._report.actions import PREVENTION, missing_logs
 from whymem._report.diagram import chain_diagram
 from whymem._report.masking import Masking, shell_word
@@ -108,7 +109,7 @@ def _overview(trace: Trace, masking: Masking) -> list[tuple[str, str]]:
     rows = [
         ("Asked", question and f'"{masking.text(question, 300)}"'),
         (masking.text(said, 120), text_of(artifact) and f'"{masking.text(text_of(artifact), 400)}"'),
-        ("Right, as given to whymem", f'"{masking.text(right, 400)}"' if right else None),
+        ("What was right", f'"{masking.text(right, 400)}"' if right else None),
         ("Scope", trace.scope and masking.text(format_scope(trace.scope), 200)),
         ("Culprit", culprit and masking.text("the answer itself" if culprit.id == PASTED else title(culprit), 120)),
         ("Judged as of", human_time(trace.moment)),
@@ -186,9 +187,12 @@ def _actions(trace: Trace, missing: list[str], masking: Masking) -> list[tuple[s
     ]
     if verdict.cause in PREVENTION:
         actions.append(("Prevent", PREVENTION[verdict.cause].replace("`", "")))
-    if verdict.cause not in ("not_found", "ambiguous"):
+    if verdict.cause not in ("not_found", "ambiguous") and (missing or verdict.class_ != "undetermined"):
         actions.append(
-            ("Log", f"Record {'; '.join(missing)}." if missing else "The store recorded all that this trace needed.")
+            (
+                "Log",
+                f"Record {'; '.join(missing)}." if missing else "No further logging was needed to reach this verdict.",
+            )
         )
     return actions
 
@@ -207,12 +211,12 @@ def _commands(tracer: Tracer, trace: Trace, evidence: SavedEvidence | None, mask
         # The file holds the tokens of its secrets, so there they are the real words.
         words = masking.command(trace_words(evidence.request, [evidence.path.name], tracer.limits))
         commands.append(("So does this, with no access to the store. The evidence file holds personal data.", words))
-    if is_failure(trace.verdict.class_) and trace.verdict.cause != "raced":
+    if is_guarded(trace):
         saving = masking.command(trace_words(trace.request, trace.stores, tracer.limits, "--save-case", "cases.jsonl"))
         stores = [word for store in trace.stores for word in ("--store", store)]
         check = masking.command(["whymem", "trace", "--batch", "cases.jsonl", *stores])
-        fresh = trace.verdict.cause in ONE_MOMENT
+        fresh = needs_fresh_recall(trace)
         lead = "To keep it fixed, save the case once, and run the second command in CI."
         lead += " The case needs a fresh recall or a replay to be judged again." * fresh
-        commands.append((lead, f"{saving}\n{check} --fail-on {shell_word(trace.verdict.class_)}"))
+        commands.append((lead, f"{saving}\n\n{check} --fail-on {shell_word(trace.verdict.class_)}"))
     return commands

@@ -82,6 +82,8 @@ def review(tracer: Tracer, lines: Sequence[Line], batch: str, masking: Masking) 
 
 
 def _summary(classes: Counter[str], faults: int, bad: int) -> str:
+    if not classes:
+        return f"No request was traced, and {counted(bad, 'line')} could not be." if bad else "No request was traced."
     failures = sum(count for name, count in classes.items() if is_failure(name))
     found = (
         f"{counted(failures, 'incident')} {'comes' if failures == 1 else 'come'} down to {counted(faults, 'fault')}."

@@ -29,6 +29,9 @@ ONE_MOMENT = frozenset(
     ]
 )
 
+# A fact may have changed, a vector or a row gone, or a filter broken, at any time since the records' own.
+_UNDATED = ("bad_source", "unsearchable", "dangling_id", "retired_but_served")
+
 
 class Event(Struct, frozen=True):
     at: datetime
@@ -50,15 +53,15 @@ def _events(record: Record) -> Iterator[Event]:
         who = record.author or (record.role and f"the {record.role}")
         steps = [(record.at, "said", f"from {who}" if who else "", record.text)]
     elif isinstance(record, Job):
-        state = f"it is still {record.status}" if record.status == "pending" else ""
-        state = f"it {record.status}" if record.status == "failed" and not record.settled_at else state
-        steps = [(record.at, "submitted", state, ""), (record.settled_at, "settled", record.status or "", "")]
+        state = {"pending": "which is still pending", "failed": "which failed"}.get(record.status or "", "")
+        steps = [(record.at, "submitted", state, record.error)]
+        steps += [(record.settled_at, "settled", "", "")] * (not state)
     elif isinstance(record, Memory):
         heir = f"in favour of {record.superseded_by}" if record.superseded_by else ""
         steps = [(record.at, "stored", "", record.text), (record.retired_at, "retired", heir, "")]
         steps += [(record.expires_at, "expired", "", "")]
     elif isinstance(record, Audit):
-        action = f"logs {record.memory or 'a memory'} as {_PAST.get(record.action or '', 'changed')}"
+        action = f"which logs {record.memory or 'a memory'} as {_PAST.get(record.action or '', 'changed')}"
         text = record.after if record.action != "add" else ""
         steps = [(record.at, "changed", action + (f" by {record.actor}" if record.actor else ""), text)]
     elif isinstance(record, Recall) and not record.replayed:
@@ -98,6 +101,9 @@ def duration(trace: Trace, start: datetime | None, today: Trace | None, history:
         return _race(trace, start, history)
     if start is None or surely_before(moment, start):
         told = "The records do not show when the fault began."
+    elif verdict.cause in _UNDATED:
+        span = human_span(moment - start)
+        told = f"The fault may date from {human_time(start)}, which would make it live for {span} by the moment judged."
     elif today is trace:
         told = f"The fault has been live since {human_time(start)}, for {human_span(moment - start)}."
     else:
@@ -106,13 +112,15 @@ def duration(trace: Trace, start: datetime | None, today: Trace | None, history:
     if today is None or today is trace:
         return told
     if any((each.cause, each.culprit) == (verdict.cause, verdict.culprit) for each in today.findings):
-        return f"{told} It was still in the store when this report was written."
+        return f"{told} It was still there when this report was written."
     culprit = trace.records.get(verdict.culprit or "")
     if isinstance(culprit, Memory):
         now = history.standing(culprit, written)
         if now.state is not State.LIVE and now.since and surely_before(moment, now.since):
             total = f", {human_span(now.since - start)} after the fault began" if start else ""
             return f"{told} Later, {title(culprit)} was {now.state.value}: on {human_time(now.since)}{total}."
+    if today.verdict.class_ == "undetermined":
+        return f"{told} The records do not show whether it has ended."
     return f"{told} Judged as of this report, the same request gives {today.verdict.class_} ({today.verdict.cause})."
 
 
