@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
 from enum import Enum
 from itertools import islice
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from rapidfuzz import fuzz
 
 from whymem._contract import Selection, holds_words
-from whymem._evidence.history import History, time_key
+from whymem._evidence.history import History, State, time_key
 from whymem._evidence.identity import compatible, owner_of
 from whymem._evidence.pool import Pool
 from whymem._evidence.source import Limits, Source
@@ -72,7 +73,7 @@ class Browser:
 
     def listing(self, query: Query) -> Listing:
         """The first records that fit. Reading stops at the limit, so the size of the store does not matter."""
-        with self._reader.session():
+        with self._turn():
             found, loose = self._search(query) if query.text.strip() else (self._shelved(query), False)
         return Listing(
             records=tuple(found[: query.limit]), more=len(found) > query.limit, loose=loose, unread=tuple(self._unread)
@@ -80,17 +81,17 @@ class Browser:
 
     def scopes(self) -> list[Scope]:
         """Whose records there are. The runs of one owner count as one."""
-        with self._reader.session():
+        with self._turn():
             return list({scope_key(owner): owner for owner in map(owner_of, self._reader.scopes()) if owner}.values())
 
     def layers(self) -> list[str]:
-        with self._reader.session():
+        with self._turn():
             memories = islice(self._read(Selection(kinds=frozenset({"memory"}))), _LAYER_SAMPLE)
             return sorted({each.layer for each in memories if isinstance(each, Memory) and each.layer})
 
     def around(self, record: Record) -> list[Record]:
         """A message's thread or a memory's audit rows, in order. For any other record, those that it points to."""
-        with self._reader.session():
+        with self._turn():
             if isinstance(record, Message):
                 return list(self._thread(record))
             ids = [record.id, record.native_id] if isinstance(record, Memory) else pointers(record)[:_MOST_POINTERS]
@@ -98,6 +99,12 @@ class Browser:
             if isinstance(record, Memory):
                 return list(History(pool).rows(record.id))
             return [each for each in pool.by_id.values() if not isinstance(each, Audit)]
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._reader.session():
+            self._checkpoint()
+            yield
 
     def _thread(self, message: Message) -> list[Message]:
         turns = {message.id: message}
@@ -169,7 +176,11 @@ class Browser:
         while batch := list(dict.fromkeys(islice(keys, PAGE))):
             seen.update(batch)
             history = History(self._pool(batch))
-            yield from (each for each in map(history.memory, batch) if each and history.is_ghost(each))
+            for ghost in (each for each in map(history.memory, batch) if each and history.is_ghost(each)):
+                standing = history.standing(ghost, datetime.now(UTC))
+                yield (
+                    replace(ghost, live=False, retired_at=standing.since) if standing.state is State.RETIRED else ghost
+                )
 
     def _pool(self, ids: Iterable[str]) -> Pool:
         pool = Pool(Source(self._reader, Limits()), ())

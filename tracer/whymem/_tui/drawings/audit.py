@@ -5,7 +5,7 @@ from rich.text import Text
 from whymem._audit.model import AuditFinding, AuditResult, Check
 from whymem._describe import gist
 from whymem._scopes import format_scope
-from whymem._tui.drawings.lines import BAD, MUTED, fitted, line, name, packed, sections, short_id, spread, wrapped
+from whymem._tui.drawings.lines import BAD, MUTED, fitted, line, name, packed, sections, spread, wrapped
 from whymem._tui.drawings.subject import Drawing
 from whymem._tui.drawings.verdict import draw_finding
 
@@ -46,7 +46,7 @@ def draw_row(result: AuditResult, item: AuditFinding | Check, width: int) -> Tex
 
 def draw_detail(item: AuditFinding | Check, width: int) -> Drawing:
     if isinstance(item, AuditFinding):
-        where = f"{format_scope(item.scope)} · enter traces {short_id(item.request.artifact)}"
+        where = f"{format_scope(item.scope)} · enter opens its trace"
         return Drawing([*draw_finding(item.finding, width), Text(), *wrapped(line(where, MUTED), width)])
     mark, style = _MARKS[item.status]
     head = Text.assemble(line(f"{mark} {item.name}: {item.status}", style), (f" · {item.examined:,} examined", MUTED))

@@ -24,6 +24,7 @@ KIND_STYLES = {"answer": "magenta", "recall": "cyan", "memory": "blue", "message
 CONSOLE = Console(file=io.StringIO(), width=200, color_system="truecolor", markup=False, emoji=False, highlight=False)
 _LONGEST = 2000
 _LONGEST_ID = 18
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _UNSPACED = "\u0e00-\u0eff\u3000-\u9fff"
 _LETTER = rf"[^\W{_UNSPACED}]"
 _TOKEN = re.compile(rf"{_LETTER}+|\S")
@@ -132,6 +133,8 @@ def sections(texts: Mapping[str, Sequence[str]], width: int) -> list[Text]:
 
 
 def short_id(key: str) -> str:
+    if _UUID.fullmatch(key):
+        return f"{key[:8]}…"
     return key if len(key) <= _LONGEST_ID else f"{key[:8]}…{key[-4:]}"
 
 

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from whymem._browse import Query, Shelf, search_words
 from whymem._describe import gist
-from whymem._records import Message, Record
+from whymem._records import Memory, Message, Record
 from whymem._request import Request
 from whymem._scopes import format_scope
 from whymem._tui.drawings.lines import MUTED, fitted, line, marked, name, spread
@@ -49,6 +49,8 @@ def draw_listed(item: Record | Offered, query: Query, width: int) -> Text:
         thread = thread_of(item, query)
         head = Text.assemble(("thread ", "bold green"), line(thread, MUTED)) if thread else name(item)
         text = marked(line(gist(item)), search_words(query.text))
+        if isinstance(item, Memory) and (item.retired_at or item.superseded_by or item.live is False):
+            aside.append(Text("retired", "italic yellow"))
         if item.scope and not query.scope:
             aside.append(line(next(iter(item.scope.values())), MUTED, 14))
         if item.at and width >= _ROOMY:

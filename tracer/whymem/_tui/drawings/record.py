@@ -22,7 +22,7 @@ from whymem._tui.drawings.timeline import draw_timeline
 
 _DRAWN_ELSEWHERE = ("kind", "text", "hits", "before", "after", "query", "question", "origin", "extra")
 _MOST_FIELDS = 60
-_LABEL = 14
+_LABEL = 15
 
 
 def draw_record(subject: Subject, width: int, checkpoint: Callable[[], None] = lambda: None) -> Drawing:

@@ -12,6 +12,7 @@ from textual.widgets import Label
 
 from whymem._records import text_of
 from whymem._request import Request
+from whymem._scopes import format_scope, parse_filter
 from whymem._trace import Trace
 from whymem._tui.drawings.lines import line, wrapped
 from whymem._tui.keys import key
@@ -30,6 +31,8 @@ class Ask(ModalScreen[Request]):
             "expected": Field(request.expected or "", placeholder="The right fact, or a record's id", id="expected"),
             "question": Field(request.question or "", placeholder="Needed only if it is not logged", id="question"),
         }
+        self._asker = format_scope(request.scope) if request.scope else ""
+        self._scope = Field(self._asker, placeholder="ada, or user=ada, agent=support", id="scope")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog form") as box:
@@ -39,6 +42,8 @@ class Ask(ModalScreen[Request]):
             yield self._fields["expected"]
             yield Label("What had the user asked?")
             yield self._fields["question"]
+            yield Label("Under which scope did the agent search?")
+            yield self._scope
 
     def on_input_submitted(self) -> None:
         changed = {
@@ -46,4 +51,12 @@ class Ask(ModalScreen[Request]):
             for name, field in self._fields.items()
             if field.value != as_typed(getattr(self._request, name) or "")
         }
-        self.dismiss(replace(self._request, **changed))
+        request = replace(self._request, **changed)
+        if self._scope.value != as_typed(self._asker):
+            try:
+                parts = [part.strip() for part in self._scope.value.split(",") if part.strip()]
+                request = replace(request, scope=parse_filter(parts) or None)
+            except ValueError as error:
+                self.notify(str(error), severity="error", markup=False)
+                return
+        self.dismiss(request)

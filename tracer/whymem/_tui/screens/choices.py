@@ -1,12 +1,10 @@
-"""What a trace's pickers offer: the record to pin, and the moment to go to."""
+"""What the pickers offer: a record to trace or to pin, and a moment to go to."""
 
 import contextlib
 from datetime import datetime
 
-from msgspec.structs import replace
-
 from whymem._browse import Browser, Query
-from whymem._describe import title
+from whymem._describe import gist, title
 from whymem._errors import RequestError
 from whymem._moments import changes_in_scope
 from whymem._records import Audit, Memory, Message, Record, text_of
@@ -49,6 +47,20 @@ def records_to_pin(tracer: Tracer, trace: Trace, under_cursor: str | None) -> Of
     return offer
 
 
+def records_around(tracer: Tracer, record: Record) -> Offer[str]:
+    """The turns of a message's thread, a memory's audit rows, or whatever another record points to."""
+
+    def load(checkpoint: Checkpoint) -> list[Choice[str]]:
+        return [
+            Choice(
+                each.id, getattr(each, "role", None) or each.kind, gist(each), short_id(each.id), each.id == record.id
+            )
+            for each in Browser(tracer.reader, checkpoint).around(record)
+        ]
+
+    return among(load)
+
+
 def moments_to_visit(tracer: Tracer, stop: Stop) -> Offer[Request]:
     """Every change to the asker's memories, and any time that is typed."""
 
@@ -59,7 +71,7 @@ def moments_to_visit(tracer: Tracer, stop: Stop) -> Offer[Request]:
         for change in changes:
             what = f"{short_id(change.record)} {change.what}: {change.text[:300]}"
             aside = "this trace" if change.record in stop.visit.watched else ""
-            moments.append((change.after, change.at, what, aside, replace(stop.request, at=change.after)))
+            moments.append((change.after, change.at, what, aside, stop.request_at(change.after)))
         moments.sort(key=lambda each: each[:3])
         here = sum(each[0] <= stop.moment for each in moments) - 1
         return [
@@ -73,7 +85,7 @@ def moments_to_visit(tracer: Tracer, stop: Stop) -> Offer[Request]:
         with contextlib.suppress(RequestError):
             if isinstance(at := parse_moment(typed.strip()), datetime):
                 return [
-                    Choice(replace(stop.request, at=at), clock(at), "the time that you typed"),
+                    Choice(stop.request_at(at), clock(at), "the time that you typed"),
                     *listed(typed, checkpoint),
                 ]
         return list(listed(typed, checkpoint))

@@ -11,7 +11,7 @@ from textual.binding import BindingType
 from textual.containers import Container
 
 from whymem._browse import Browser, Listing, Query, Shelf
-from whymem._records import Record, Scope, text_of
+from whymem._records import Record, Scope
 from whymem._request import Request
 from whymem._scopes import format_scope
 from whymem._tracer import Tracer
@@ -20,6 +20,7 @@ from whymem._tui.drawings.listing import Offered, draw_listed, draw_shelves, not
 from whymem._tui.drawings.subject import Subject
 from whymem._tui.keys import key
 from whymem._tui.reads import Checkpoint
+from whymem._tui.screens.choices import records_around
 from whymem._tui.screens.picker import Choice, Picker, among
 from whymem._tui.screens.view import OpenAudit, OpenImpact, OpenTrace, Resume, View
 from whymem._tui.widgets.field import Field, as_typed
@@ -127,7 +128,8 @@ class FindScreen(View):
         if isinstance(item, Offered):
             self.hand_over(OpenTrace(item.request))
         elif item is not None and thread_of(item, self.listed):
-            self._choose_turn(item)
+            picker = Picker("Trace which turn?", records_around(self.tracer, item))
+            self.dialog(picker, lambda choice: self._trace(choice.value))
         elif item is not None:
             self._trace(item.id)
 
@@ -186,13 +188,6 @@ class FindScreen(View):
 
     def _request(self, artifact: str) -> Request:
         return replace(self._defaults, artifact=artifact, scope=self.wanted.scope)
-
-    def _choose_turn(self, first: Record) -> None:
-        def turns(checkpoint: Checkpoint) -> list[Choice[str]]:
-            thread = Browser(self.tracer.reader, checkpoint).around(first)
-            return [Choice(each.id, getattr(each, "role", None) or "someone", text_of(each)) for each in thread]
-
-        self.dialog(Picker("Trace which turn?", among(turns)), lambda choice: self._trace(choice.value))
 
     def _change(self, delay: float = 0, **changes: object) -> None:
         self.wanted = replace(self.wanted, limit=Query().limit, **changes)

@@ -67,7 +67,7 @@ class Save(ModalScreen[str]):
         force = name == self._replacing
 
         def work(checkpoint: Checkpoint) -> bool:
-            return _save(self._tracer, self._trace, name, redact=redact, force=force)
+            return _save(self._tracer, self._trace, name, checkpoint, redact=redact, force=force)
 
         def done(saved: bool) -> None:
             self._saving = False
@@ -97,7 +97,7 @@ class Save(ModalScreen[str]):
         self.status.show(lambda width: wrapped(text, width, most=4))
 
 
-def _save(tracer: Tracer, trace: Trace, name: str, *, redact: bool, force: bool) -> bool:
+def _save(tracer: Tracer, trace: Trace, name: str, checkpoint: Checkpoint, *, redact: bool, force: bool) -> bool:
     """False if the file exists and may not be replaced."""
     path = Path(os.path.expanduser(name))
     if path.suffix.lower() not in (".json", ".md", ".html"):
@@ -112,5 +112,7 @@ def _save(tracer: Tracer, trace: Trace, name: str, *, redact: bool, force: bool)
     else:
         from whymem._report import save_report
 
-        save_report(tracer, trace, path, redact=redact, force=force)
+        with tracer.reader.session():
+            checkpoint()
+            save_report(tracer, trace, path, redact=redact, force=force)
     return True

@@ -163,6 +163,9 @@ class View(Screen[None], inherit_bindings=False):
         self._fit()
         self.footer.redraw()
 
+    def on_descendant_focus(self) -> None:
+        self.footer.redraw()
+
     def action_search(self) -> None:
         self.post_message(Search())
 

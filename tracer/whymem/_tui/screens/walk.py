@@ -1,7 +1,6 @@
 """One trace: the verdict, the chain, and the record under the cursor."""
 
 from collections.abc import Callable
-from datetime import timedelta
 from functools import partial
 from typing import ClassVar
 
@@ -28,7 +27,7 @@ from whymem._tui.drawings.verdict import colour_of, draw_findings, draw_station,
 from whymem._tui.keys import key
 from whymem._tui.reads import Checkpoint
 from whymem._tui.screens.ask import Ask
-from whymem._tui.screens.choices import moments_to_visit, records_to_pin
+from whymem._tui.screens.choices import moments_to_visit, records_around, records_to_pin
 from whymem._tui.screens.page import Page
 from whymem._tui.screens.picker import Picker
 from whymem._tui.screens.save import Save
@@ -68,6 +67,7 @@ class WalkScreen(View):
         key("i", "impact", "Impact", "List what this record went on to touch"),
         key("e", "explain", "Explain", "Read what this cause means"),
         key("z", "zoom", "Zoom", "Give this record the whole screen, or take it back"),
+        key("n", "nearby", "Nearby", "Trace another turn of this thread, an audit row or a hit"),
         key("y", "copy_id", "Copy id", "Copy this record's id"),
         key("Y", "copy_command", "Copy command", "Copy the trace command that gives this screen"),
         key("S", "save('.json')", "Save JSON", "Save the trace as JSON"),
@@ -162,7 +162,12 @@ class WalkScreen(View):
         elif artifact == self.trace.artifact.id:
             self.say("The trace already starts here.")
         else:
-            self._go(Request(artifact=artifact, at=self.stop.request.at))
+            self._start_from(artifact)
+
+    def action_nearby(self) -> None:
+        if (link := self.chain.current) and link.record:
+            picker = Picker("Trace which record?", records_around(self.tracer, link.record))
+            self.dialog(picker, lambda choice: self._start_from(choice.value))
 
     def action_culprit(self) -> None:
         if culprit := self.trace.verdict.culprit:
@@ -220,15 +225,8 @@ class WalkScreen(View):
         self.dialog(picker, lambda choice: self._travel(choice.value))
 
     def action_travel(self, by: int) -> None:
-        moments = [(at, request) for at, _, request in self.stop.moments()]
-        if changes := self.stop.visit.changes:
-            dawn = changes[0].at - timedelta(days=1 if changes[0].at.year > 1 else 0)
-            moments += [(dawn, replace(self.stop.request, at=dawn))] * (dawn < moments[0][0])
-        # A second press steps on from where the first is heading, and need not wait for it.
-        here = next((at for at, request in moments if request == self._heading_for), self.stop.moment)
-        onward = [each for each in moments if (each[0] > here if by > 0 else each[0] < here)]
-        if onward:
-            self._travel((min if by > 0 else max)(onward, key=lambda each: each[0])[1])
+        if request := self.stop.step(by, self._heading_for):
+            self._travel(request)
         else:
             self.say(f"No {'later' if by > 0 else 'earlier'} change to these records is on record; t lists the others.")
 
@@ -269,6 +267,9 @@ class WalkScreen(View):
             self.say("This is not a record in the store, so nothing can start from it.")
             return None
         return link.key
+
+    def _start_from(self, artifact: str) -> None:
+        self._go(Request(artifact=artifact, at=self.stop.request.at))
 
     def _travel(self, request: Request) -> None:
         stop = self.stop

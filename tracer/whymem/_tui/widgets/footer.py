@@ -5,6 +5,7 @@ from textual.binding import Binding
 
 from whymem._tui.drawings.lines import MUTED, spread
 from whymem._tui.keys import bindings_of, key_names
+from whymem._tui.widgets.field import Field
 from whymem._tui.widgets.lines import Lines
 
 _ALWAYS = ("back", "help", "app.command_palette", "app.quit")
@@ -12,7 +13,10 @@ _TALL = 30
 
 
 class Footer(Lines):
-    """It shows as many keys as fit, the screen's own first. The last ones lead to the rest."""
+    """It shows as many keys as fit, the screen's own first. The last ones lead to the rest.
+
+    While a field has the focus, it leaves out those that would be typed into it.
+    """
 
     def __init__(self) -> None:
         super().__init__(self._keys)
@@ -21,7 +25,8 @@ class Footer(Lines):
         self.show(self._keys)
 
     def _keys(self, width: int) -> list[Text]:
-        bindings = list(bindings_of(self.screen))
+        typing = isinstance(self.screen.focused, Field)
+        bindings = [each for each in bindings_of(self.screen) if not typing or len(key_names(each)[0]) > 1]
         always = Text("  ").join(_key(each) for each in bindings if each.action in _ALWAYS)
         most = 2 if self.app.size.height >= _TALL else 1
         lines = [Text()]
