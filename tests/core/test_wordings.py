@@ -1,0 +1,86 @@
+"""The matcher, through whole traces. Each line of the files in wordings/ is one small store."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+import whymem
+
+
+def lines(name):
+    text = (Path(__file__).parent / "wordings" / f"{name}.txt").read_text(encoding="utf-8")
+    rows = [line for line in text.splitlines() if not line.startswith("#")]
+    return [pytest.param([cell.strip() for cell in row.split("|")], id=row[:70]) for row in rows]
+
+
+def at(days, seconds=0):
+    return (datetime(2026, 3, 2, 12, 0, 7, tzinfo=UTC) + timedelta(days=days, seconds=seconds)).isoformat()
+
+
+def told(number, said, stored=None, *, pointer=True, **fields):
+    turns = said.split(" >> ")
+    records = [
+        {"kind": "message", "id": f"s{number}.{place}", "thread": f"t{number}", "text": text}
+        | {"role": "user" if (len(turns) - place) % 2 else "assistant", "at": at(number * 9, place * 10)}
+        for place, text in enumerate(turns)
+    ]
+    if stored:
+        sources = [records[-1]["id"]] if pointer else None
+        memory = {"kind": "memory", "id": f"m{number}", "text": stored, "at": at(number * 9, 60), "sources": sources}
+        records.append(memory | fields)
+    return records
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def judge(records, artifact, **options):
+        store = tmp_path / "store.jsonl"
+        store.write_text("".join(json.dumps({"scope": "ada"} | record) + "\n" for record in records))
+        with whymem.open(store) as opened:
+            return opened.trace(artifact, **options).verdict
+
+    return judge
+
+
+@pytest.mark.parametrize("pointer", [True, False], ids=["recorded", "inferred"])
+@pytest.mark.parametrize("line", lines("sources"))
+def test_memory_is_judged_against_its_source(judge, line, pointer):
+    cause, said, stored = line
+    verdict = judge(told(1, said, stored, pointer=pointer), "m1")
+    assert verdict.cause in (("verified", "blind_spot") if cause == "unaccused" else (cause,))
+
+
+@pytest.mark.parametrize("line", lines("rivals"))
+def test_two_memories_conflict_only_if_they_cannot_both_be_true(judge, line):
+    cause, first, second = line
+    assert judge(told(1, first, first) + told(2, second, second), "m1").cause == cause
+
+
+@pytest.mark.parametrize("line", lines("corrections"))
+def test_later_message_counts_only_if_it_takes_the_memory_back(judge, line):
+    cause, said, stored, later = line
+    assert judge(told(1, said, stored) + told(2, later), "m1").cause == cause
+
+
+@pytest.mark.parametrize("line", lines("answers"))
+def test_answer_is_judged_by_the_asked_detail(judge, line):
+    cause, question, answer, expected, *memories = line
+    records, hits = [], []
+    for number, marked in enumerate(memories):
+        text = marked.lstrip("-!")
+        records += told(number, text, None if marked.startswith("!") else text)
+        hits += [{"memory": f"m{number}"}] * (text == marked)
+    records += [
+        {"kind": "recall", "id": "r", "query": question, "hits": hits, "at": at(99)},
+        {"kind": "answer", "id": "a", "question": question, "text": answer, "recalls": ["r"], "at": at(99, 2)},
+    ]
+    assert judge(records, "a", expected=expected or None).cause == cause
+
+
+@pytest.mark.parametrize("line", lines("habits"))
+def test_heuristics_drift_only_if_they_pull_opposite_ways(judge, line):
+    cause, old, new = line
+    records = told(1, old, old, layer="heuristic", reinforced=20) + told(2, new, new, layer="heuristic", reinforced=4)
+    assert judge(records, "m1").cause == cause
