@@ -26,7 +26,7 @@ from support.stores import (
 UNSURE = "I don't know."
 POINTS_NOWHERE = [cello(), leeds()[1]]
 NO_SOURCE = [cello(), leeds(sources=None)[1]]
-PHANTOM = [cello(), audit("h1", "add", "m2", 5, after="Ada lives in York.")]
+PHANTOM = [cello(), york()[0], audit("h1", "add", "m2", 5, after="Ada lives in York.")]
 UNEXTRACTED = [cello(), york()[0], asked(says=UNSURE)]
 STRAY_DELETE = [cello(), audit("h0", "add", "m0", 1, after="Ada plays the cello."), audit("h1", "delete", "m9", 5)]
 MARKER = [UNEXTRACTED, job("j1", 6, name="reflect", inputs=["s2"], outputs=[], status="settled", settled_at=day(6))]

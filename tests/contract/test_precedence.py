@@ -78,7 +78,7 @@ STEPS = {
 ADDED = audit("h1", "add", "m2", 5, after="Ada lives in York.", sources=["s2"])
 MARKED = job("j2", 6, name="reflect", inputs=["s2"], outputs=[], status="settled", settled_at=day(6))
 LATE = job("j3", 9, inputs=["s2"], outputs=["m2"], status="settled", settled_at=day(11))
-COPIES = [memory(f"c{n}", "Ada plays the cello.", 1, "s0") for n in range(3)]
+COPIES = [memory(f"c{n}", "Ada wants to live in a quiet city.", 1) for n in range(3)]
 LOW = {"memory": "m2", "score": 0.3, "returned": False}
 FULL = [{"memory": f"c{n}", "score": 0.8} for n in range(3)]
 GUESS = message("s1", "You live in Leeds.", 2, role="assistant")
