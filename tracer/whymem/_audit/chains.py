@@ -7,6 +7,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from whymem._audit.checker import Checker, Found, counted, percent
+from whymem._audit.doubts import is_doubtful
 from whymem._audit.held import Held
 from whymem._audit.lineage import Lineage
 from whymem._audit.model import Check
@@ -16,7 +17,8 @@ from whymem._evidence.history import State
 from whymem._records import Memory, Message
 from whymem._walk.backward import Chain, walk_back
 from whymem._walk.case import Case
-from whymem._walk.origins import Origins, find_origins
+from whymem._walk.links import Origins
+from whymem._walk.origins import find_origins
 
 NO_LAYER = "(none)"
 
@@ -28,6 +30,7 @@ class Chains(Checker):
     def __init__(self, held: Held, found: Found, now: datetime, lineage: Lineage) -> None:
         super().__init__(held, found, now)
         self.lineage = lineage
+        self._doubted: set[str] = set()
 
     def step(self, case: Case, memory: Memory, state: State, seen_entities: set[str]) -> Origins:
         """Find a memory's sources, and keep what is wrong with the hop to them."""
@@ -51,7 +54,11 @@ class Chains(Checker):
     def confirm(self, case: Case, memory: Memory, *, contested: bool) -> None:
         """Judge a memory's own hop as a trace of it does."""
         chain = walk_back(case, memory)
-        self.found.add(order.step_faults(case, chain.steps[0], chain, contested=contested), memory)
+        for each in filter(None, order.step_faults(case, chain.steps[0], chain, contested=contested)):
+            if is_doubtful(case, each, chain.steps[0]):
+                self._doubted.add(memory.id)
+            else:
+                self.found.add([each], memory)
 
     def _retired_ancestors(self, case: Case, origins: Origins) -> None:
         if any(isinstance(link.parent, Memory) for link in origins.current):
@@ -72,7 +79,7 @@ class Chains(Checker):
         followed = sum(bool(roots) or memory.id in faulty for memory, roots in self.lineage.live())
         live, lost = total.total(), total.total() - followed
         figures = {"live": live, "reach_a_source": reaching.total(), "agents_own_words": own_words}
-        figures |= {"not_followed": lost, "broken_pointers": self.lineage.broken}
+        figures |= {"not_followed": lost, "broken_pointers": self.lineage.broken, "doubtful": len(self._doubted)}
         return self.result(
             followed,
             f"{percent(reaching.total(), live)} of {counted(live, 'live memory')} reach a source"
@@ -84,7 +91,10 @@ class Chains(Checker):
         )
 
     def _notes(self, total: Counter[str], reaching: Counter[str]) -> Iterator[str]:
-        if len(total) > 1 and reaching:
+        if self._doubted:
+            some = ", ".join(sorted(self._doubted)[:3]) + (", ..." if len(self._doubted) > 3 else "")
+            yield f"too loosely founded to report: doubts about {counted(len(self._doubted), 'memory')} ({some})"
+        if len(total) > 1 and any(reaching.values()):
             shares = (f"{layer} {reaching[layer]:,} of {count:,}" for layer, count in total.most_common(8))
             yield f"reaching a source, by layer: {', '.join(shares)}"
 

@@ -18,7 +18,7 @@ from whymem._records import Memory, Message
 from whymem._scopes import sees
 from whymem._times import surely_before
 from whymem._walk.case import Case
-from whymem._walk.origins import Origins
+from whymem._walk.links import Origins
 from whymem._walk.rivals import is_habit
 
 _SOON = timedelta(days=7)

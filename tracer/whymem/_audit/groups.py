@@ -16,7 +16,7 @@ from whymem._match.lexicon import lexicon_for
 from whymem._match.text import read_text
 from whymem._records import Answer, Audit, Entity, Job, Memory, Message, Recall, Record, Scope, pointers
 from whymem._scopes import scope_key
-from whymem._walk.origins import is_derived
+from whymem._walk.links import is_derived
 
 Owner = tuple[str, str]
 """A scope's key, and the value that stands for all of one person's."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from whymem._records import Answer, Memory, Message
-from whymem._walk.origins import Origins
+from whymem._walk.links import Origins
 
 Roots = frozenset[tuple[str | None, str | None]]
 """The role and the channel of each message that a chain ends in."""

@@ -5,7 +5,7 @@ from datetime import timedelta
 from whymem._match.lexicon import fold
 from whymem._records import Memory, Message
 from whymem._walk.case import Case
-from whymem._walk.origins import Link, Origins
+from whymem._walk.links import Link, Origins
 
 _OPENERS = (": ", ". ", "! ", "\n")
 _RECENT = 4

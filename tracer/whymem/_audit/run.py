@@ -97,7 +97,9 @@ class _Audit:
         self._drop_torn_reads()
         checks = [checker.finish() for checker in (*self.checkers, *self._team_rules())]
         findings = sorted(self.found.by_key.values(), key=_order)
-        records = {key: record for each in findings for key in each.finding.records if (record := self._record(key))}
+        verdicts = [each.verdict for check in checks for each in check.breaches if each.verdict]
+        named = (key for each in (*(each.finding for each in findings), *verdicts) for key in each.records)
+        records = {key: record for key in named if (record := self._record(key))}
         if self.settings.policy:
             findings = [self.settings.policy.withheld(each, self.held) for each in findings]
             records = {key: each for key, each in records.items() if not self.settings.policy.forbids(each)}

@@ -14,6 +14,7 @@ from whymem._diagnose.finding import finding, said
 from whymem._evidence.history import State
 from whymem._evidence.identity import Relation
 from whymem._match.claims import Match
+from whymem._match.contrary import says_the_same
 from whymem._match.lexicon import fold
 from whymem._match.speech import declines
 from whymem._records import Answer, Memory, Message, Recall
@@ -32,8 +33,9 @@ _LATEST_WRITE = timedelta(hours=6)
 _OWN_TURN = timedelta(seconds=5)
 _MOST_LATE = 12
 _SHORTLIST = 4
-_ON_THE_MATTER, _ANSWERS_IT = 0.3, 0.6
-_MISSES = ("split_identity", "crowded_out", "below_cutoff", "outranked", "not_returned", "inverted_scores", "lost")
+_ON_THE_MATTER, _ANSWERS_IT = 0.1, 0.6
+_BETTER = 0.2
+_MISSES = ("split_identity", "below_cutoff", "inverted_scores", "lost")
 
 
 class Searches:
@@ -130,20 +132,24 @@ class Searches:
     def _unreturned(
         self, case: Case, recall: Recall, served: list[Served], *, crowded: bool
     ) -> Iterator[tuple[Memory, tuple[str, ...]]]:
-        """Where the agent said that it did not know: a memory that answers the query better than any that it got."""
-        answer = case.answer
-        if not (answer and recall.query) or recall.hits is None or not declines(case.text(answer)):
+        """A memory that answers the query better than any hit, where the agent did not know or copies took the room."""
+        gave_up = case.answer is not None and recall.hits is not None and declines(case.text(case.answer))
+        if not recall.query or not (crowded or gave_up):
             return
         returned = [each.memory for each in served if each.memory and each.hit.returned]
-        best = 0.0 if crowded else max((_fit(case, recall, each) for each in returned), default=0.0)
         memories, query = case.evidence.memories, case.matcher.text(recall.query)
-        for place in case.matcher.memories.shortlist(case.matcher.weighted(query.tokens), _SHORTLIST):
-            memory = memories[place]
-            fit = _fit(case, recall, memory)
-            if fit < (_ON_THE_MATTER if crowded else _ANSWERS_IT) or fit <= best or memory in returned:
+        places = case.matcher.memories.shortlist(case.matcher.weighted(query.tokens), _SHORTLIST + len(returned))
+        ranked = [each.memory for each in served if crowded and each.memory and each.stored]
+        for memory in (*ranked, *(memories[place] for place in places)):
+            if memory in returned or not case.evidence.is_own(memory) or not _should_be_there(case, memory):
                 continue
-            if case.evidence.is_own(memory) and _should_be_there(case, memory):
-                if len(case.matcher.shared_words(query, case.text(memory))) > 1:
+            if crowded:
+                if not any(says_the_same(case.text(memory), case.text(each), case.matcher) for each in returned):
+                    yield memory, ("crowded_out",)
+                    return
+            else:
+                best = max((case.matcher.share(query, case.text(each)) for each in returned), default=0.0)
+                if case.matcher.share(query, case.text(memory)) >= max(_ANSWERS_IT, best + _BETTER):
                     yield memory, _MISSES
                 return
 

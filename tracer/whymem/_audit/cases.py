@@ -1,0 +1,247 @@
+"""cases: frozen recalls, each with a fact that must be there or must not."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
+
+from whymem._audit.checker import Checker, Found, counted, percent
+from whymem._audit.desk import NO_ANSWER
+from whymem._audit.held import Held, Report
+from whymem._audit.model import Breach, Check
+from whymem._audit.rulefile import Document, Place, require_file, validated
+from whymem._errors import RequestError, StoreError
+from whymem._evidence.identity import compatible
+from whymem._match.lexicon import fold
+from whymem._records import Audit, Gap, Memory, Recall, Scope
+from whymem._request import Request
+from whymem._saved_recall import read_saved_recall
+from whymem._scopes import parse_filter, scope_key
+from whymem._textfile import json_values
+from whymem._times import surely_before
+from whymem._trace import Finding, Trace
+from whymem._tracer import Tracer
+
+if TYPE_CHECKING:
+    from whymem._audit.run import Settings
+
+MOST_FAILING = 0.02
+
+
+def _scope(value: object) -> Scope | None:
+    if not isinstance(value, str | dict | None):
+        raise ValueError("a scope is a name, or keys with values")
+    return parse_filter(value) if value else None
+
+
+Words = Annotated[str, StringConstraints(pattern=r"\S")]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    id: Words | None = None
+    axis: Words
+    query: Words | None = None
+    scope: Annotated[Scope | None, BeforeValidator(_scope)] = None
+    must_include: Words | None = None
+    must_exclude: Words | None = None
+    recall: Words | None = None
+
+    @model_validator(mode="after")
+    def _has_a_fact(self) -> Self:
+        if self.must_include is None and self.must_exclude is None:
+            raise ValueError("a case needs `must_include` or `must_exclude`")
+        return self
+
+
+class Frozen(Struct, frozen=True):
+    name: str
+    entry: _Entry
+    recall: Recall | None
+    recall_file: str | None
+
+
+class Cases:
+    def __init__(self, path: Path, most_failing: float = MOST_FAILING) -> None:
+        self.most_failing = most_failing
+        self.cases: list[Frozen] = []
+        names = set()
+        for line, entry in _entries(path):
+            name = entry.id or f"line {line}"
+            if name in names:
+                raise RequestError(f"{path} line {line}: `id`: another case is called {name!r}")
+            names.add(name)
+            file = entry.recall and str(path.parent / entry.recall)
+            try:
+                self.cases.append(Frozen(name, entry, read_saved_recall(file) if file else None, file))
+            except RequestError as error:
+                raise RequestError(f"{path} line {line}: `recall`: {error}") from None
+        if not self.cases:
+            raise RequestError(f"{path} line 1: it holds no case; see docs/audit.md")
+
+
+def _entries(path: Path) -> Iterator[tuple[int, _Entry]]:
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        require_file(path)
+        try:
+            values = list(json_values(path))
+        except StoreError as error:
+            raise RequestError(str(error)) from None
+        for line, value in values:
+            if not isinstance(value, Gap):
+                yield line, validated(_Entry, value, path, partial(_the_line, line))
+            elif not value.harmless:
+                raise RequestError(f"{value.reason}; cases are JSON Lines, or YAML in a file that ends in .yaml")
+        return
+    document = Document(path)
+    wrapped = isinstance(document.data, dict) and list(document.data) == ["cases"]
+    listed, start = (document.data["cases"], ["cases"]) if wrapped else (document.data, [])
+    if not isinstance(listed, list | None):
+        raise RequestError(f"{path} line {document.line(start)}: expected a list of cases, each starting with `- `")
+    for number, value in enumerate(listed or ()):
+        place = partial(_line_within, document, [*start, number])
+        yield place(()), validated(_Entry, value, path, place)
+
+
+def _the_line(line: int, _: Place) -> int:
+    return line
+
+
+def _line_within(document: Document, start: Place, place: Place) -> int:
+    return document.line([*start, *place])
+
+
+class _Outcome(Struct, frozen=True):
+    status: str
+    against: str
+    """replay, saved recall, logged recall or store."""
+    summary: str = ""
+    request: Request | None = None
+    verdict: Finding | None = None
+
+
+class CaseCheck(Checker):
+    name = "cases"
+    reads = ("memory",)
+
+    def __init__(
+        self, held: Held, found: Found, now: datetime, tracer: Tracer, settings: "Settings", report: Report
+    ) -> None:
+        super().__init__(held, found, now)
+        assert settings.cases is not None
+        self._tracer, self._settings, self._cases, self._report = tracer, settings, settings.cases, report
+        self._logged: dict[str, list[Recall]] = {}
+        self._changed: dict[object, tuple[Scope | None, datetime]] = {}
+        self._notes: dict[str, None] = {}
+        for record in held.own:
+            if isinstance(record, Recall) and record.query and record.at and record.hits is not None:
+                self._logged.setdefault(_plain(record.query), []).append(record)
+            elif isinstance(record, Memory | Audit):
+                times = (record.at, getattr(record, "updated_at", None), getattr(record, "retired_at", None))
+                key = scope_key(record.scope)
+                if known := [each for each in (*times, self._changed.get(key, (None, None))[1]) if each]:
+                    self._changed[key] = (record.scope, max(known))
+
+    def finish(self) -> Check:
+        cases, rows, breaches = self._cases.cases, list[dict[str, Any]](), []
+        judged, failed = Counter[str](), Counter[str]()
+        with self._tracer.session():
+            for done, case in enumerate(cases):
+                self._report("cases", done, len(cases))
+                outcome, axis = self._outcome(case), case.entry.axis
+                rows.append({"id": case.name, "axis": axis, "status": outcome.status, "against": outcome.against})
+                judged[axis] += outcome.status != "unknown"
+                if outcome.status == "fail" and (axis, case.name) not in self._settings.accepted:
+                    failed[axis] += 1
+                    breaches.append(self._breach(case, outcome))
+        rates = {axis: failed[axis] / count for axis, count in sorted(judged.items()) if count}
+        against = Counter(row["against"] for row in rows if row["status"] != "unknown")
+        by_axis = (f"{axis} {percent(failed[axis], judged[axis])} of {judged[axis]:,}" for axis in rates)
+        ways = (
+            f"{count:,} {'only against the' if way == 'store' else 'against a'} {way}" for way, count in against.items()
+        )
+        undecided = len(rows) - judged.total()
+        check = self.result(
+            judged.total(),
+            f"failing: {', '.join(by_axis)} (at most {percent(self._cases.most_failing, 1)} may)",
+            lacking="no case could be judged, since the memories are not all on record",
+            figures={f"failure_rate.{axis}": rate for axis, rate in rates.items()},
+            notes=[
+                f"checked: {', '.join(ways)}" if against else None,
+                f"{counted(undecided, 'case')} could not be judged" if undecided else None,
+                *self._notes,
+            ],
+            breaches=breaches,
+            details=rows,
+            decided=not undecided,
+        )
+        over = any(rate > self._cases.most_failing for rate in rates.values())
+        return replace(check, tolerated=0 if over else len(breaches))
+
+    def _breach(self, case: Frozen, outcome: _Outcome) -> Breach:
+        verdict, policy = outcome.verdict, self._settings.policy
+        if verdict and policy:
+            verdict = policy.without_secrets(verdict, self.held)
+        summary = f"{case.name}: {outcome.summary}"
+        return Breach(
+            rule=case.entry.axis, subject=case.name, summary=summary, request=outcome.request, verdict=verdict
+        )
+
+    def _outcome(self, case: Frozen) -> _Outcome:
+        facts = ((case.entry.must_include, True), (case.entry.must_exclude, False))
+        outcomes = [self._judge(case, fact, wanted=wanted) for fact, wanted in facts if fact]
+        return min(outcomes, key=lambda each: ("fail", "unknown", "pass").index(each.status))
+
+    def _judge(self, case: Frozen, fact: str, *, wanted: bool) -> _Outcome:
+        request = self._request(case, fact)
+        trace = self._tracer.trace(request)
+        recall = trace.records.get(trace.roles.get("recall", ""))
+        against = "store"
+        if isinstance(recall, Recall) and recall.hits is not None:
+            against = "replay" if recall.replayed else "saved recall" if case.recall else "logged recall"
+        elif request.replay:
+            self._notes |= dict.fromkeys(f"no replay was made: {spot}" for spot in trace.blind_spots[:1])
+        there = _got_through(trace, "live" if against == "store" else "delivered")
+        if not there and against == "store" and not self.held.coverage.complete("memory", request.scope):
+            return _Outcome("unknown", against)
+        if there == wanted:
+            return _Outcome("pass", against)
+        where = "what is stored and live" if against == "store" else f"the {against}"
+        if wanted:
+            return _Outcome("fail", against, f"the fact is not in {where}", request, trace.verdict)
+        holder = trace.records[trace.roles["right"]]
+        opening = replace(request, artifact=holder.id, expected=None, question=None, recall=None, recall_file=None)
+        opening = replace(opening, replay=None)
+        summary = f"the fact is in {where}, in {holder.id}"
+        return _Outcome("fail", against, summary, opening, self._tracer.trace(opening).verdict)
+
+    def _request(self, case: Frozen, fact: str) -> Request:
+        entry = case.entry
+        scope = entry.scope or self.held.scope
+        request = Request(artifact=NO_ANSWER, expected=fact, question=entry.query, scope=scope, at="now")
+        if case.recall:
+            return replace(request, recall=case.recall, recall_file=case.recall_file)
+        if self._settings.replay and entry.query:
+            return replace(request, replay=self._settings.replay)
+        asked = [each for each in self._logged.get(_plain(entry.query or ""), ()) if compatible(each.scope, scope)]
+        latest = max((each.at for each in asked if each.at), default=None)
+        # A logged recall speaks for today only while nothing that it could have found has changed.
+        changes = (at for own, at in self._changed.values() if compatible(own, scope))
+        return (
+            replace(request, at=latest) if latest and not any(surely_before(latest, at) for at in changes) else request
+        )
+
+
+def _got_through(trace: Trace, name: str) -> bool:
+    return any(station.name == name and station.state == "passed" for station in trace.stations)
+
+
+def _plain(query: str) -> str:
+    return " ".join(fold(query).split())

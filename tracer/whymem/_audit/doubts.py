@@ -1,0 +1,74 @@
+"""Findings that are too loosely founded to raise unasked.
+
+A trace starts from something that a person already thinks is wrong. An audit starts from every memory, nearly all of
+them sound, so a rule that errs once in a hundred would fill it with false alarms. These tests only withhold.
+"""
+
+from whymem._match.distortion import Passage, departure
+from whymem._match.text import Text
+from whymem._match.tokens import Token
+from whymem._match.wording import residue
+from whymem._records import Memory, Message
+from whymem._trace import Finding
+from whymem._walk.case import Case
+from whymem._walk.origins import Link, Origins
+
+_OTHERS = 8
+_MOST_WORDS = 0.6
+
+
+def is_doubtful(case: Case, finding: Finding, origins: Origins) -> bool:
+    memory = origins.memory
+    if finding.cause == "unsourced":
+        return len(case.matcher.content(case.text(memory))) < 2 or _has_likely_source(case, memory)
+    link = next((each for each in origins.current if each.parent.id in finding.records[1:]), None)
+    if finding.cause != "distorted" or link is None:
+        return False
+    return _may_be_an_idiom(case, memory, link) or (link.basis == "inferred" and _is_loose_guess(case, memory, link))
+
+
+def _is_loose_guess(case: Case, memory: Memory, link: Link) -> bool:
+    """The source lacks much of the memory besides the disputed value, or another message says it better."""
+    source = [case.text(link.parent)]
+    if isinstance(link.parent, Message) and (before := case.turn_before(link.parent)):
+        source.append(before)
+    if _share_of_words(case, memory, source) < _MOST_WORDS:
+        return True
+    text = case.text(memory)
+    own = case.matcher.share(text, source[0])
+    others = (each for each in _like(case, memory) if each.id != link.parent.id)
+    return any(case.matcher.share(text, case.text(each)) > own for each in others if each.role != "assistant")
+
+
+def _has_likely_source(case: Case, memory: Memory) -> bool:
+    """Some message does speak of the matter, though its time keeps it from being the source."""
+    spoken = (each for each in _like(case, memory) if each.role != "assistant")
+    return any(_share_of_words(case, memory, [case.text(each)]) >= _MOST_WORDS for each in spoken)
+
+
+def _may_be_an_idiom(case: Case, memory: Memory, link: Link) -> bool:
+    """One side says no in plain words, and the other has words of its own that could say it too."""
+    ours, theirs = case.text(memory), case.text(link.parent)
+    found = departure(ours, [Passage(theirs, link.parent.at)], case.matcher, lambda _: False)
+    if found is None or found.what != "denial":
+        return False
+    affirming, denying = (theirs, ours) if ours.denials else (ours, theirs)
+    sentences = {token.sentence for token in affirming.whole.content if denying.whole.has(token)}
+    spare = [token for token in residue(affirming, denying, case.matcher) if token.sentence in sentences]
+    return any(_could_deny(case, token) for token in spare)
+
+
+def _could_deny(case: Case, token: Token) -> bool:
+    return not token.is_key and token.term not in case.matcher.lexicon.attitudes
+
+
+def _share_of_words(case: Case, memory: Memory, texts: list[Text]) -> float:
+    """How many of a memory's words, values aside, the first text states or the turns around it mention."""
+    words = [token for token in case.matcher.content(case.text(memory)) if not token.is_value]
+    bags = [texts[0].stated, *(text.whole for text in texts[1:])]
+    return sum(any(bag.has(token) for bag in bags) for token in words) / (len(words) or 1)
+
+
+def _like(case: Case, memory: Memory) -> list[Message]:
+    places = case.matcher.messages.shortlist(case.matcher.weighted(case.text(memory).tokens), _OTHERS)
+    return [case.evidence.messages[place] for place in places]

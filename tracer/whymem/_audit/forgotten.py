@@ -1,0 +1,138 @@
+"""forgotten: what survives of someone who asked to be deleted."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.held import Held
+from whymem._audit.model import Breach, Check
+from whymem._evidence.identity import Identity
+from whymem._records import KINDS, Audit, Entity, Memory, Recall, Record, Scope, searchable_text
+from whymem._request import Request
+from whymem._scopes import format_scope
+
+_WHERE = {"memory": "memories", "message": "threads", "audit": "audit_rows", "entity": "entities"}
+
+
+class Forgotten(Checker):
+    name = "forgotten"
+    reads = tuple(KINDS)
+
+    def __init__(self, held: Held, found: Found, now: datetime, scopes: tuple[Scope, ...]) -> None:
+        super().__init__(held, found, now)
+        self._scopes = scopes
+
+    def finish(self) -> Check:
+        left = {each.key: each for scope in self._scopes for each in self._survivors(scope)}
+        self.count.update(rule for rule, _ in left)
+        taken = {subject for _, subject in left}
+        ownerless = sum(row.id not in taken for row in self._ownerless())
+        partial = [
+            kind
+            for kind in ("memory", "audit", "message")
+            if not self.held.coverage.complete(kind) and (kind == "memory" or self.held.coverage.recorded(kind))
+        ]
+        names = "; ".join(map(format_scope, self._scopes))
+        reason = f"{counted(len(self.held.own), 'record')} searched for {names}"
+        if not left and ownerless:
+            reason += f"; the owner of {counted(ownerless, 'audit row')} with the text of deleted memories is unknown"
+        elif not left and "memory" in partial:
+            reason += "; the memories are not all on record"
+        places = ("memories", "derived_memories", "vectors", "audit_rows", "threads", "entities", "logs")
+        return self.result(
+            len(self.held.own),
+            reason,
+            lacking="the store is empty",
+            figures={place: self.count[place] for place in places} | {"ownerless_audit_rows": ownerless},
+            notes=[f"{counted(ownerless, 'audit row')} of deleted memories may be anyone's"] * bool(left and ownerless),
+            breaches=sorted(left.values(), key=lambda each: (places.index(each.rule), each.subject)),
+            decided=not ownerless and "memory" not in partial,
+        )
+
+    def _survivors(self, scope: Scope) -> Iterator[Breach]:
+        """Nothing here quotes a text, since that is what should be gone."""
+        held, who = self.held, format_scope(scope)
+        identity = Identity(scope, scope, (each for each in held.own if isinstance(each, Entity)))
+        # A second identity is theirs too, but one run or agent of a person does not stand for the others.
+        passing = {key: value for key, value in scope.items() if key in ("run", "agent")}
+        theirs: dict[int, bool] = {}
+        own: dict[str, Record] = {entity.id: entity for entity in identity.alias_entities if not passing}
+        for record in held.own:
+            if id(record.scope) not in theirs:
+                mine = record.scope or {}
+                theirs[id(record.scope)] = (
+                    scope.keys() <= mine.keys() and identity.is_own(mine) and passing.items() <= mine.items()
+                )
+            if theirs[id(record.scope)]:
+                own[record.id] = record
+        for record in own.values():
+            yield _breach(
+                _WHERE.get(record.kind, "logs"), record, f"is still stored under {format_scope(record.scope)}"
+            )
+        ids = {*own, *(each.memory for each in own.values() if isinstance(each, Audit) and each.memory)}
+        # A row that is gone is still known by the pointers of what is left.
+        ids |= {key for each in own.values() for key in self._sources(each) if not held.pool.all(key)}
+        derived = self._derived(ids)
+        for memory in derived:
+            yield _breach("derived_memories", memory, f"was built on records of {who}")
+        for each in (*own.values(), *derived):
+            if isinstance(each, Memory) and each.embedding:
+                yield _breach("vectors", each, "still has its vector")
+        yield from self._copies(scope, ids | {memory.id for memory in derived}, own)
+
+    def _copies(self, scope: Scope, ids: set[str], own: dict[str, Record]) -> Iterator[Breach]:
+        """Audit rows and other people's recalls that keep their text."""
+        held, who = self.held, format_scope(scope)
+        ids |= {each.memory for each in held.own if isinstance(each, Audit) and each.memory and self._cites(each, ids)}
+        for record in held.own:
+            if record.id in own:
+                continue
+            if isinstance(record, Audit) and (record.before or record.after) and self._is_of(record.memory, ids):
+                yield _breach("audit_rows", record, f"keeps the text of a memory of {who}")
+            elif isinstance(record, Recall) and any(hit.text and hit.memory in ids for hit in record.hits or ()):
+                yield _breach("logs", record, f"keeps the text of a memory of {who}")
+        values = [value for key, value in scope.items() if key not in ("run", "agent") and len(value) > 2]
+        named = re.compile("|".join(rf"(?<!\w){re.escape(value)}(?!\w)" for value in values), re.IGNORECASE)
+        for row in self._ownerless() if values else ():
+            if not self._is_of(row.memory, ids) and named.search(searchable_text(row)):
+                yield _breach("audit_rows", row, f"has no recorded owner, and its text names {who}")
+
+    def _is_of(self, key: str | None, ids: set[str]) -> bool:
+        return key in ids or any(each.id in ids for each in self.held.pool.all(key))
+
+    def _cites(self, row: Audit, ids: set[str]) -> bool:
+        return any(self._is_of(key, ids) for key in row.sources or ())
+
+    def _sources(self, record: Record) -> list[str]:
+        rows = self.held.pool.audits_of.get(record.id, ())
+        return [key for each in (record, *rows) for key in getattr(each, "sources", None) or ()]
+
+    def _derived(self, ids: set[str]) -> list[Memory]:
+        children: dict[str, list[Memory]] = {}
+        for memory in self.held.own:
+            if isinstance(memory, Memory) and memory.id not in ids:
+                for key in self._sources(memory):
+                    children.setdefault((self.held.pool.get(key) or Record(id=key)).id, []).append(memory)
+        found: dict[str, Memory] = {}
+        waiting = list(ids)
+        while waiting:
+            for child in children.pop(waiting.pop(), ()):
+                found[child.id] = child
+                waiting.append(child.id)
+        return list(found.values())
+
+    def _ownerless(self) -> Iterator[Audit]:
+        """The rows that keep a text, of memories that are gone and whose owner nothing records."""
+        pool = self.held.pool
+        for key, rows in pool.audits_of.items():
+            linked = (pool.get(source) for row in rows for source in row.sources or ())
+            if not pool.all(key) and not any(each and each.scope for each in (*rows, *linked)):
+                yield from (row for row in rows if row.before or row.after)
+
+
+def _breach(rule: str, record: Record, problem: str) -> Breach:
+    noun = "audit row" if isinstance(record, Audit) else record.kind
+    return Breach(
+        rule=rule, subject=record.id, summary=f"{noun} {record.id} {problem}", request=Request(artifact=record.id)
+    )

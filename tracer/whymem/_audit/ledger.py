@@ -1,0 +1,121 @@
+"""What an audit keeps between runs: its figures, and the findings that a team has accepted."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from whymem._audit.model import AuditResult, Change
+from whymem._errors import RequestError, StoreError
+from whymem._output import check_target
+from whymem._recorder.appending import append
+from whymem._records import Gap
+from whymem._textfile import json_values
+from whymem._times import format_time, parse_time
+
+SCHEMA = 1
+
+
+class History:
+    """A line of figures for each run."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._runs = []
+        for line, value in _lines(path, torn_lines=True):
+            try:
+                figures = {name: float(figure) for name, figure in value["figures"].items()}
+                self._runs.append((parse_time(value["at"]), value.get("scope"), figures))
+            except (KeyError, ValueError, TypeError, AttributeError):
+                raise RequestError(
+                    f"{path} line {line}: a run has `at` and `figures`; give --history a file of its own"
+                ) from None
+
+    def compared(self, result: AuditResult) -> AuditResult:
+        """The result, with what has changed since the last run over the same scope."""
+        last = next((run for run in reversed(self._runs) if run[1] == result.scope), None)
+        if last is None:
+            return result
+        before, now = last[2], figures_of(result)
+        # A count that is absent is nought, while any other figure that is absent is unknown.
+        names = [each for each in (now | before) if each.startswith("findings") or (each in before and each in now)]
+        changes = (Change(name, before.get(name, 0), now.get(name, 0)) for name in names)
+        changed = sorted(
+            (each for each in changes if each.before != each.now), key=lambda each: each.name[:8] != "findings"
+        )
+        return replace(result, last_run=last[0], changes=tuple(changed))
+
+    def add(self, result: AuditResult) -> None:
+        run = {
+            "schema": SCHEMA,
+            "at": format_time(result.moment),
+            "scope": result.scope,
+            "checks": {check.name: check.status for check in result.checks},
+            "figures": figures_of(result),
+        }
+        _append(self.path, [run])
+
+
+def figures_of(result: AuditResult) -> dict[str, float]:
+    figures: dict[str, float] = {"findings": len(result.findings)}
+    figures |= {f"findings.{cause}": len(group) for cause, group in result.by_cause().items()}
+    figures |= {f"records.{kind}": count for kind, count in result.counts.items()}
+    for check in result.checks:
+        figures |= {f"{check.name}.{name}": value for name, value in check.figures.items() if check.examined}
+    return figures
+
+
+def read_accepted(path: Path) -> frozenset[tuple[str, str]]:
+    keys = set()
+    for line, value in _lines(path, torn_lines=False):
+        for name in ("cause", "culprit"):
+            if not isinstance(value.get(name), str):
+                raise RequestError(f"{path} line {line}: `{name}`: this key is required, and is text")
+        keys.add((value["cause"], value["culprit"]))
+    return frozenset(keys)
+
+
+def accept_all(path: Path, result: AuditResult) -> int:
+    """Add what is new to the file, and say how much that was. The lines hold ids, and no stored text."""
+    keys = [each.key for each in result.findings] + [each.key for check in result.checks for each in check.breaches]
+    day = result.moment.date().isoformat()
+    _append(path, [{"schema": SCHEMA, "cause": cause, "culprit": culprit, "accepted": day} for cause, culprit in keys])
+    return len(keys)
+
+
+def check_appendable(path: Path, stores: Iterable[Path]) -> None:
+    check_target(path, force=True, stores=stores)
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
+        if start and (not start.startswith((b"{", b"#", b"//")) or b"\0" in start):
+            raise RequestError(f"{path} is not plain JSON Lines, so nothing can be added to it; choose another file")
+
+
+def _lines(path: Path, *, torn_lines: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    """`torn_lines`: pass over a line that a dying run left unfinished."""
+    try:
+        values = list(json_values(path)) if path.exists() else []
+    except StoreError as error:
+        raise RequestError(str(error)) from None
+    readable = any(isinstance(value, dict) for _, value in values)
+    for line, value in values:
+        if isinstance(value, Gap):
+            if not value.harmless and not (torn_lines and readable):
+                raise RequestError(f"{value.reason}; mend that line, or name another file")
+        elif not isinstance(value, dict):
+            raise RequestError(f"{path} line {line}: expected a JSON object")
+        elif value.get("schema", SCHEMA) != SCHEMA:
+            raise RequestError(f"{path} line {line}: `schema`: this whymem reads only schema {SCHEMA}; upgrade it")
+        else:
+            yield line, value
+
+
+def _append(path: Path, lines: list[dict[str, Any]]) -> None:
+    data = "".join(json.dumps(line) + "\n" for line in lines).encode()
+    try:
+        append(str(path), lambda _: data)
+    except OSError as error:
+        raise RequestError(f"cannot add to {path}: {error.strerror or error}") from None

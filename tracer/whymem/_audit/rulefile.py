@@ -1,0 +1,99 @@
+"""Reading a team's own files, with errors that name the line and the key."""
+
+import difflib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from whymem._errors import RequestError, StoreError
+from whymem._records import Gap
+from whymem._textfile import text_lines
+
+Model = TypeVar("Model", bound=BaseModel)
+Place = Sequence[str | int]
+
+_LARGEST = 20 * 2**20
+
+
+class Document:
+    """One YAML file's data, and the line on which each part of it stands."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            loader = yaml.SafeLoader(_text(path))
+            self._root = loader.get_single_node()
+            self._refuse_repeats(self._root, set())
+            self.data: Any = self._root and loader.construct_document(self._root)
+        except yaml.MarkedYAMLError as error:
+            # The parser's own message quotes the line, which may hold a secret.
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise RequestError(f"{path} line {line}: this is not valid YAML ({error.problem})") from None
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            raise RequestError(f"{path} is not valid YAML ({type(error).__name__}); see docs/audit.md") from None
+
+    def line(self, place: Place) -> int:
+        node, line = self._root, self._root.start_mark.line if self._root else 0
+        for step in place:
+            if isinstance(node, yaml.MappingNode):
+                key, node = next(((key, value) for key, value in node.value if key.value == step), (None, None))
+                line = key.start_mark.line if key else line
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+                node = node.value[step]
+                line = node.start_mark.line
+        return line + 1
+
+    def _refuse_repeats(self, node: yaml.Node | None, seen: set[int]) -> None:
+        """YAML lets a second copy of a key hide the first, which would silently drop a rule."""
+        if not isinstance(node, yaml.CollectionNode) or id(node) in seen:
+            return
+        seen.add(id(node))
+        keys = set()
+        for item in node.value:
+            if isinstance(node, yaml.MappingNode):
+                key, item = item  # noqa: PLW2901
+                if str(key.value) in keys:
+                    raise RequestError(f"{self.path} line {key.start_mark.line + 1}: `{key.value}` is given twice")
+                keys.add(str(key.value))
+            self._refuse_repeats(item, seen)
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise RequestError(f"there is no file {path}; check its name")
+
+
+def validated(model: type[Model], data: object, path: Path, line: Callable[[Place], int]) -> Model:
+    """The data as a model. The error never repeats a value."""
+    keys = ", ".join(model.model_fields)
+    if not isinstance(data, dict):
+        raise RequestError(f"{path} line {line(())}: expected keys with values; the keys are {keys}")
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing, and is the better thing to name.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    place, problem = first["loc"], first["msg"].removeprefix("Value error, ")
+    problem = problem[:1].lower() + problem[1:]
+    if first["type"] == "extra_forbidden":
+        near = difflib.get_close_matches(str(place[0]), model.model_fields, 1)
+        problem = f"unknown key; did you mean `{near[0]}`?" if near else f"unknown key; the keys are {keys}"
+    elif first["type"] == "missing":
+        problem = "this key is required"
+    raise RequestError(f"{path} line {line(place)}: {f'`{place[0]}`: ' if place else ''}{problem}")
+
+
+def _text(path: Path) -> str:
+    require_file(path)
+    if path.stat().st_size > _LARGEST:
+        raise RequestError(f"{path} is over {_LARGEST >> 20} MB; check that it is the right file")
+    try:
+        lines = [line for _, line in text_lines(path)]
+    except StoreError as error:
+        raise RequestError(str(error)) from None
+    if lost := next((each for each in lines if isinstance(each, Gap) and not each.harmless), None):
+        raise RequestError(lost.reason)
+    return "".join(line for line in lines if isinstance(line, str))
