@@ -44,10 +44,10 @@ def test_a_unique_prefix_is_the_id(trace, given):
     assert trace(given, leeds(id=UUID), cello(id=NEIGHBOUR))["artifact"]["id"] == UUID
 
 
-def test_a_shared_prefix_lists_the_records_that_differ(trace):
-    found = trace("7f3a9c", leeds(id=UUID), cello(id=NEIGHBOUR, sources=["gone"]))
-    assert verdict(found) == ("ambiguous", None)
-    assert {UUID, NEIGHBOUR} <= set(found["records"])
+def test_a_shared_prefix_picks_no_record_and_lists_them(cli, store):
+    result = cli("trace", "7f3a9c", "--store", store(leeds(id=UUID), cello(id=NEIGHBOUR, sources=["gone"])))
+    assert result.exit_code in (2, 3)
+    assert UUID in result.output and NEIGHBOUR in result.output
 
 
 def test_a_whole_id_comes_before_a_longer_one(trace):

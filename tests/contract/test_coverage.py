@@ -35,7 +35,7 @@ MARKER = [UNEXTRACTED, job("j1", 6, name="reflect", inputs=["s2"], outputs=[], s
 ABSENCES = [
     ("dangling_id", "message", "m1", None, POINTS_NOWHERE),
     ("unsourced", "message", "m1", None, NO_SOURCE),
-    ("phantom_write", "memory", "h1", None, PHANTOM),
+    ("phantom_write", "memory", "a1", RIGHT, [PHANTOM, asked(says=UNSURE)]),
     ("phantom_write", "audit", "h1", None, STRAY_DELETE),
     ("never_extracted", "memory", "a1", RIGHT, UNEXTRACTED),
     ("unsupported", "memory", "a1", RIGHT, [cello(), asked()]),

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.stores import (
+    QUESTION,
     RIGHT,
     WRONG,
     answer,
@@ -124,6 +125,11 @@ def test_a_strangers_message_is_no_inferred_source(trace):
 
 def test_the_recalls_scope_comes_before_the_option(trace):
     found = trace("a1", york("Ada"), asked(says=UNSURE), expected=RIGHT, scope="Ada")
+    assert verdict(found) == ("split_identity", "m2")
+
+
+def test_a_recall_of_another_scope_is_not_taken_for_a_pasted_answers(trace):
+    found = trace(UNSURE, york(), recall(), expected=RIGHT, question=QUESTION, scope="Ada")
     assert verdict(found) == ("split_identity", "m2")
 
 

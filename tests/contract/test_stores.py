@@ -9,7 +9,6 @@ import whymem
 from support.stores import (
     RIGHT,
     asked,
-    causes,
     cello,
     coverage,
     day,
@@ -157,9 +156,10 @@ def test_two_stores_that_give_one_id_to_different_records_say_so(cli, store):
     assert any("m1" in each for each in found["blind_spots"] + found["notes"])
 
 
-def test_a_complete_part_does_not_hide_a_hole_in_another(cli, store):
+def test_transcripts_supply_the_source_that_a_store_has_pruned(cli, store):
     pruned = store(leeds()[1], coverage("message", complete=True, since=day(8)))
-    assert "dangling_id" not in causes(traced(cli, "m1", pruned, store(cello("bo"))))
+    assert verdict(traced(cli, "m1", pruned)) == ("blind_spot", None)
+    assert verdict(traced(cli, "m1", pruned, store(leeds()[0]))) == ("verified", None)
 
 
 def test_an_open_store_is_read_as_it_is_now(store):
@@ -183,7 +183,14 @@ def test_an_export_keeps_every_field_and_exports_as_itself(cli, store):
     records = [
         message("s1", "Zoë said\n“hi” 👋", "2026-03-02", scope=scope, author="ada", channel="mail", seq=0),
         memory(
-            "m1", "", "2026-03-02T09:00:05.120Z", scope={}, sources=[], live=False, embedding=[0.5, 0.25], reinforced=0
+            "m1",
+            "",
+            "2026-03-02T09:00:05.120400Z",
+            scope={},
+            sources=[],
+            live=False,
+            embedding=[0.5, 0.25],
+            reinforced=0,
         ),
         job("j1", 2, scope=None, inputs=["s1"], outputs=[], status="settled", extra={"tries": [1, {"a": None}]}),
         edit(recall({"memory": "m1", "score": 0.0, "returned": False}, scope=scope), top_k=3),

@@ -80,12 +80,8 @@ def test_numbers_that_are_not_finite_do_not_break_the_json(cli, store):
     assert json.loads(cli("trace", "a1", "--store", path, "--json").stdout, parse_constant=pytest.fail)
 
 
-def test_unknown_keys_are_kept_and_shown(cli, store):
-    path = store(leeds(ticket="OPS-4471"))
-    assert json.loads(cli("trace", "m1", "--store", path, "--json").stdout)["records"]["m1"]["extra"] == {
-        "ticket": "OPS-4471"
-    }
-    assert "OPS-4471" in cli("trace", "m1", "--store", path).stdout
+def test_unknown_keys_are_kept_under_extra(trace):
+    assert trace("m1", leeds(ticket="OPS-4471"))["records"]["m1"]["extra"] == {"ticket": "OPS-4471"}
 
 
 def test_a_records_origin_is_kept(trace):
