@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from whymem._export import export_items
 
 import whymem
 from support.every_kind import write_lines
 from whymem._codec import record_to_dict
+from whymem._export import export_items
 from whymem._reader import Reader
 from whymem._records import KINDS
 from whymem._scopes import parse_filter
