@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from support.postgres import READER_PASSWORD
 from support.reports import INCIDENTS, conflict, incident, request_words, row, rows_of, run, verdict, write_rows
 
 LEEDS, YORK = "My office is in Leeds.", "My office is in York."
@@ -124,3 +125,24 @@ def test_replay_travels_in_the_file_without_its_vectors(tmp_path):
     evidence = saved(tmp_path, *words, *replay, "--store", write_rows(tmp_path / "s.jsonl", rows))
     assert verdict(*words, "--store", evidence) == ("retrieval_miss", "outranked", "m2")
     assert "embedding" not in rows_of(evidence)[-2]
+
+
+def test_colleague_needs_no_database_and_learns_no_password(tmp_path, postgres):
+    postgres.execute(
+        """CREATE TABLE said (id int, who text, body text, at timestamptz);
+        CREATE TABLE kept (id int, who text, body text, source int, at timestamptz);
+        INSERT INTO said VALUES (1, 'ada', 'I like green tea.', '2026-03-01'),
+            (2, 'ada', 'My office is in York.', '2026-03-02');
+        INSERT INTO kept VALUES (1, 'ada', 'Likes green tea.', 1, '2026-03-01')"""
+    )
+    (mapping := tmp_path / "agent.toml").write_text(
+        f"""url = "{postgres.url}"
+        [[message]]
+        sql = "SELECT id, who AS scope, 'user' AS role, body AS text, at FROM said"
+        [[memory]]
+        sql = 'SELECT id, who AS scope, body AS text, source AS "sources.message", at FROM kept'"""
+    )
+    words = ["I do not know.", "--expected", YORK, "--scope", "ada", "--store"]
+    evidence = saved(tmp_path, *words, mapping)
+    assert verdict(*words, evidence) == ("missing_settlement", "never_extracted", "message:2")
+    assert READER_PASSWORD not in evidence.read_text() + (tmp_path / "r.md").read_text()

@@ -40,6 +40,12 @@ def test_bad_line_is_listed_and_the_rest_reviewed(tmp_path):
     assert "4 incidents come down to 2 faults" in text
 
 
+def test_command_keeps_the_options_that_the_batch_ran_with(tmp_path):
+    batch, store = tickets(tmp_path)
+    run("report", "--batch", batch, "--store", store, "--at", "now", "-o", tmp_path / "r.md")
+    assert f"whymem trace --batch {batch} --store {store} --at now\n" in (tmp_path / "r.md").read_text()
+
+
 def test_empty_batch_gives_an_empty_review(tmp_path):
     batch, store = tickets(tmp_path)
     batch.write_text("")

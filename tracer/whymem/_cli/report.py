@@ -49,7 +49,6 @@ def command(
         raise click.UsageError("give an ARTIFACT (an id, or the text as the user saw it) or --batch FILE, and not both")
     if batch is not None and (evidence or options["recall"]):
         raise click.UsageError("--evidence and --recall belong to one trace, and cannot be used with --batch")
-    from whymem._batch import read_batch
     from whymem._report.saving import check_report_target, save_report, save_review
 
     request = request_from(artifact or "", options)
@@ -59,7 +58,7 @@ def command(
     with showing_progress(), open_tracer(stores, options) as tracer:
         check_report_target(tracer, output, force=force, evidence=evidence)
         if batch is not None:
-            lines = save_review(tracer, read_batch(batch, request), batch, output, redact=not no_redact, force=force)
+            lines = save_review(tracer, batch, request, output, redact=not no_redact, force=force)
             bad = sum(line.error is not None for line in lines)
             _say(f"wrote {output}: {len(lines) - bad:,} traced" + f"; {bad:,} bad lines, listed there" * bool(bad))
             ctx.exit(Exit.CANNOT_RUN if bad else Exit.OK)

@@ -5,11 +5,13 @@ import re
 from whymem._visible import visible
 
 _PLAIN = r"[^\s`|<>\\\"'()\[\]]"
-# Forges make links and mentions of these whatever is escaped, and only a code span stops them.
-_LINKED = re.compile(rf"((?<!{_PLAIN}){_PLAIN}*(?:://|www\.|@\w){_PLAIN}*(?<![.,;:!?]))")
+# Forges make links, mentions and emoji of these whatever is escaped, and only a code span stops them.
+_LINKED = re.compile(
+    rf"((?<!{_PLAIN}){_PLAIN}*(?:://|www\.|@\w|:(?:[a-z][\w-]*|[+-]1|100|1234):){_PLAIN}*(?<![.,;:!?]))"
+)
 _SPECIAL = re.compile(r"[\\`*\[\]<>|&~${}]|(?<![^\W_])_|_(?![^\W_])|^[-+=#:]|(?<=:)/(?=/)|#$")
 _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
-_MERMAID_SPECIAL = re.compile(r"[^\w ,.'?…-]|_|\.(?=[^\W\d])|(?<=direction) ")
+_MERMAID_SPECIAL = re.compile(r"[^\w ,.'?…-]|(?<![^\W_])_|_(?![^\W_])|\.(?=[^\W\d])|(?<=direction) ")
 
 
 class Markdown(str):
@@ -34,6 +36,6 @@ def fenced(text: str, language: str = "") -> Markdown:
 
 def mermaid_text(text: str) -> str:
     """Text for a quoted Mermaid label, with all that could be syntax written as character codes."""
-    # Mermaid looks for mathematics after it has decoded the label, so a word joiner keeps two dollar signs apart.
-    line = re.sub(r"\$(?=\$)", "$\u2060", " ".join(visible(text).split()))
+    # Mermaid looks for mathematics and icons after it has decoded a label, so only a word joiner stops them.
+    line = re.sub(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)", "\u2060", " ".join(visible(text).split()))
     return _MERMAID_SPECIAL.sub(lambda found: f"#{ord(found[0])};", line)

@@ -186,7 +186,7 @@ def _actions(trace: Trace, missing: list[str], masking: Masking) -> list[tuple[s
         if each.culprit not in verdict.records
     ]
     if verdict.cause in PREVENTION:
-        actions.append(("Prevent", PREVENTION[verdict.cause].replace("`", "")))
+        actions.append(("Prevent", PREVENTION[verdict.cause]))
     if verdict.cause not in ("not_found", "ambiguous") and (missing or verdict.class_ != "undetermined"):
         actions.append(
             (

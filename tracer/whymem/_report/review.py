@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from whymem._batch import Line
 from whymem._causes import CLASS_OF, is_failure
@@ -13,7 +14,8 @@ from whymem._impact.wording import counted
 from whymem._records import text_of
 from whymem._report.actions import PREVENTION
 from whymem._report.masking import Masking
-from whymem._report.parts import Quotation, Verdict, quotation, verdict_of
+from whymem._report.parts import Quotation, Verdict, quotation, trace_words, verdict_of
+from whymem._request import Request
 from whymem._scopes import format_scope
 from whymem._times import human_time
 from whymem._trace import PASTED, Trace
@@ -31,7 +33,7 @@ class Fault(Struct, frozen=True, kw_only=True):
     actions: list[tuple[str, str]]
 
 
-def review(tracer: Tracer, lines: Sequence[Line], batch: str, masking: Masking) -> dict[str, Any]:
+def review(tracer: Tracer, lines: Sequence[Line], batch: str, defaults: Request, masking: Masking) -> dict[str, Any]:
     traced = [(line, line.trace) for line in lines if line.trace]
     with tracer.session() as slices:
         for _, trace in traced:
@@ -45,7 +47,8 @@ def review(tracer: Tracer, lines: Sequence[Line], batch: str, masking: Masking) 
             groups.setdefault(trace.verdict.culprit if shared else line.number, []).append((line, trace))
     causes = Counter(trace.verdict.cause for _, trace in traced)
     classes = Counter(trace.verdict.class_ for _, trace in traced)
-    stores = [word for store in tracer.reader.labels for word in ("--store", store)]
+    words = trace_words(replace(defaults, artifact=""), tracer.reader.labels, tracer.limits)
+    words[2:3] = ["--batch", batch]
     now = datetime.now(UTC)
     page = {
         "heading": f"Review of {counted(len(lines), 'request')}",
@@ -75,7 +78,7 @@ def review(tracer: Tracer, lines: Sequence[Line], batch: str, masking: Masking) 
             f"{masking.sentence(spot)} ({counted(count, 'request')})"
             for spot, count in Counter(spot for _, trace in traced for spot in trace.blind_spots).most_common(20)
         ],
-        "command": masking.command(["whymem", "trace", "--batch", batch, *stores]),
+        "command": masking.command(words),
         "written": f"{now.day} {now:%B %Y}",
     }
     return page | {"redaction": masking.statement()}
@@ -114,7 +117,7 @@ def _fault(group: list[tuple[Line, Trace]], masking: Masking) -> Fault:
     examples = [next(trace for _, trace in group if trace.verdict.cause == cause) for cause, _ in causes.most_common()]
     culprit = examples[0].records.get(examples[0].verdict.culprit or "")
     actions = [("Repair", masking.repair(each.verdict.fix)) for each in examples]
-    actions += [("Prevent", PREVENTION[cause].replace("`", "")) for cause in causes if cause in PREVENTION]
+    actions += [("Prevent", PREVENTION[cause]) for cause in causes if cause in PREVENTION]
     return Fault(
         count=counted(len(group), "incident"),
         verdicts=[verdict_of(each.verdict, masking) for each in examples],

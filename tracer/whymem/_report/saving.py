@@ -5,7 +5,7 @@ import os
 from datetime import datetime
 from pathlib import Path
 
-from whymem._batch import Line, run_batch
+from whymem._batch import Line, read_batch, run_batch
 from whymem._errors import RequestError
 from whymem._evidence_file.writer import SavedEvidence, save_evidence
 from whymem._output import check_target
@@ -14,6 +14,7 @@ from whymem._report.masking import Masking
 from whymem._report.postmortem import postmortem
 from whymem._report.rendering import format_of, write_document
 from whymem._report.review import review
+from whymem._request import Request
 from whymem._trace import Trace
 from whymem._tracer import Tracer
 
@@ -56,12 +57,12 @@ def save_report(
 
 
 def save_review(
-    tracer: Tracer, lines: list[Line], batch: str, path: Path, *, redact: bool = True, force: bool = False
+    tracer: Tracer, batch: str, defaults: Request, path: Path, *, redact: bool = True, force: bool = False
 ) -> list[Line]:
     """Trace the lines of the batch file `batch`, write one review of them all, and return them with their traces."""
     check_report_target(tracer, path, force=force)
-    with tracer.session(), contextlib.closing(run_batch(tracer, lines)) as results:
+    with tracer.session(), contextlib.closing(run_batch(tracer, read_batch(batch, defaults))) as results:
         traced = list(results)
-        page = review(tracer, traced, batch, Masking(Redactor() if redact else None))
+        page = review(tracer, traced, batch, defaults, Masking(Redactor() if redact else None))
     write_document(path, "review", page, force=force, stores=tracer.reader.paths)
     return traced
