@@ -74,7 +74,7 @@ def browse(clock, store, size):
 
 def walk(clock, store, size):
     arguments = ["ans-room", "--expected", rows.RIGHT, "--store", store]
-    with clock.open("a verdict", arguments, size, "culprit") as terminal:
+    with clock.open("a verdict", arguments, size, "◀ culprit") as terminal:
         for key in "jjjkkkkkjj":
             clock.press(terminal, "move in the chain", key)
         for key, title in (("?", "Help"), ("f", "Findings"), ("a", "What should"), ("t", "which moment")):

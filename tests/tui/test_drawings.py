@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from support.tui import INCIDENTS, incident
 from whymem._causes import CLASS_OF
@@ -79,6 +80,13 @@ def test_a_long_thread_is_scrolled_to_the_turn_with_its_words_marked():
     drawing = draw_record(Subject(turns[900], trace, around=turns), 76)
     assert drawing.lines[drawing.focus[1]].plain == "┃ Turn 900 is about Leeds."
     assert underlined(drawing.lines) == ["Leeds"] and drawing.lines[0].plain.startswith("400 earlier turns")
+
+
+def test_two_long_sides_are_shown_from_where_they_differ():
+    old, new = (Memory(id=city, text="Ada said a lot. " * 500 + f"She lives in {city}.") for city in ("Leeds", "York"))
+    verdict = Finding(cause="both_live", summary="", fix="", culprit="Leeds", records=("Leeds", "York"))
+    trace = replace(trace_of(old, new), verdict=verdict)
+    assert underlined(draw_record(Subject(old, trace), 76).lines[:4]) == ["Leeds", "York"]
 
 
 def test_a_megabyte_is_cut_around_the_words_that_matter():

@@ -29,12 +29,21 @@ def test_a_search_piped_in_leaves_the_keyboard_working_and_no_color_means_none()
     with Terminal(*arguments, stdin=subprocess.PIPE, env={"NO_COLOR": "1"}) as terminal:
         terminal.process.stdin.write(json.dumps({"results": [{"id": "mem-1", "score": 0.123}]}).encode())
         terminal.process.stdin.close()
-        terminal.wait_for("culprit")
+        terminal.wait_for("fix ")
         assert not re.search(rb"\x1b\[(?:\d+;)*(?:[34][0-8]|9[0-7]|10[0-7])(?:;\d+)*m", terminal.output)
         terminal.send("gj")
         terminal.wait_for("0.123")
         terminal.send("q")
         assert terminal.exit_status() == 0
+
+
+def test_keys_that_arrive_together_are_taken_in_order():
+    with Terminal("tui", "answer-1", "--store", STORE) as terminal:
+        terminal.wait_for("fix ")
+        terminal.send("/your team monday\r")
+        terminal.wait_for("fix ")
+        terminal.send(f"a{REQUEST.expected}\r")
+        terminal.wait_for("✓ delivered")
 
 
 def test_the_manual_lists_every_key():

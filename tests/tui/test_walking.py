@@ -202,15 +202,28 @@ async def test_the_mouse_chooses_a_row_starts_a_trace_and_presses_a_key():
 async def test_the_palette_and_a_large_footer_offer_every_action():
     store, request, _ = incident("both_live")
     async with running(store, request, size=(180, 40)) as user:
-        offered = {command.help: command for command in user.app.get_system_commands(user.screen)}
-        for binding in bindings_of(user.screen):
-            assert binding.description.lower() in user.sees
-            assert binding.tooltip in offered or binding.action == "app.command_palette"
+        bindings = list(bindings_of(user.screen))
+        assert all(each.description.lower() in user.sees for each in bindings)
         await user.press("ctrl+p")
+        assert {each.description for each in bindings} - {each.label for each in user.screen.rows.items} == {"Menu"}
         await user.paste("copy id")
         await user.press("enter")
         await user.pilot.pause()
         assert user.app.clipboard == "mem-1"
+        await user.click_on("esc back")
+        assert "Memories" in user.sees
+
+
+@in_loop
+async def test_a_dialog_that_is_closed_twice_takes_no_other_screen_with_it():
+    store, request, _ = incident("both_live")
+    async with running(store, request) as user:
+        await user.press("f")
+        page = user.screen
+        page.close()
+        page.close()
+        await user.press("c")
+        assert user.screen.chain.current.key == "mem-1"
 
 
 @in_loop

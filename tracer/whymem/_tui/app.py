@@ -1,17 +1,13 @@
 """The application, which only wires the screens together."""
 
 import os
-from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
 
-from textual.app import App, SystemCommand
-from textual.screen import Screen
+from textual.app import App
 
 from whymem._request import Request
 from whymem._tracer import Tracer
 from whymem._tui import theme
-from whymem._tui.keys import bindings_of, key_names
 from whymem._tui.screens.find import FindScreen
 from whymem._tui.screens.view import OpenAudit, OpenImpact, OpenTrace
 from whymem._tui.screens.walk import WalkScreen
@@ -21,6 +17,8 @@ from whymem._tui.trail import Trail
 class WhymemApp(App[None]):
     TITLE = "whymem"
     CSS_PATH = "app.tcss"
+    # The screens have a palette of their own. Textual's hides its cursor under NO_COLOR, and fails on a double click.
+    ENABLE_COMMAND_PALETTE = False
     NOTIFICATION_TIMEOUT = 4
 
     def __init__(
@@ -52,19 +50,18 @@ class WhymemApp(App[None]):
 
         self.push_screen(AuditScreen(self._tracer, event.scope))
 
-    async def on_leave_screen(self) -> None:
+    async def action_leave(self) -> None:
+        """Go back to the screen before, or to the lists if there is none."""
         screen = self.screen
-        if isinstance(screen, FindScreen):
-            return
         if isinstance(screen, WalkScreen):
             self._left = screen.request, screen.trail
         # The first screen of the stack is Textual's own blank one.
         await (self.pop_screen() if len(self.screen_stack) > 2 else self.switch_screen(self._lists()))
 
-    async def on_search(self) -> None:
+    async def action_search(self) -> None:
         while not isinstance(screen := self.screen, FindScreen):
-            await self.on_leave_screen()
-        screen.call_next(screen.action_search)
+            await self.action_leave()
+        screen.set_focus(screen.field)
 
     def on_resume(self) -> None:
         if self._left:
@@ -73,14 +70,6 @@ class WhymemApp(App[None]):
     def action_switch_theme(self) -> None:
         if not self.no_color:
             self.theme = theme.LIGHT.name if self.current_theme.dark else theme.DARK.name
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for node in filter(None, (screen, screen.focused)):
-            for binding in (each for each in bindings_of(node) if each.action != "app.command_palette"):
-                run = partial(self.run_action, binding.action, node)
-                yield SystemCommand(
-                    f"{binding.description}  ({key_names(binding)[0]})", binding.tooltip, run, node is screen
-                )
 
     def _lists(self) -> FindScreen:
         request = self._request

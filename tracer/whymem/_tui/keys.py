@@ -22,9 +22,10 @@ _SHOWN_AS = {
 }
 
 
-def key(keys: str, action: str, label: str, meaning: str, *, priority: bool = False) -> Binding:
+def key(keys: str, action: str, label: str, meaning: str) -> Binding:
     """`label` is for the footer, and `meaning` for the help and the palette."""
-    return Binding(keys, action, label, id=f"whymem.{action}", tooltip=meaning, priority=priority)
+    # A priority binding is done before the next key is looked at, so that `/` and a word can arrive together.
+    return Binding(keys, action, label, id=f"whymem.{action}", tooltip=meaning, priority=True)
 
 
 def bindings_of(node: DOMNode) -> Iterator[Binding]:

@@ -56,7 +56,7 @@ def _draw_finding(drawing: Drawing, subject: Subject, record: Record, width: int
         is_party = record.id == finding.culprit or (isinstance(record, Memory) and record.id in finding.records[:2])
         if is_party and (sides := sides_of(trace, finding)):
             drawing.add(draw_sides(*sides, width))
-            return any(text_of(record) == side.text and len(side.text) < 200 for side in sides)
+            return any(text_of(record) == side.text and len(side.text) < width for side in sides)
     if record.id != trace.verdict.culprit:
         return False
     recall = subject.role("recall")

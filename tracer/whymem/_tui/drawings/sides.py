@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from rapidfuzz.distance import Prefix
 from rich.text import Text
 
 from whymem._describe import facts
@@ -39,7 +40,11 @@ def sides_of(trace: Trace, finding: Finding) -> tuple[Side, Side] | None:
 
 def draw_sides(left: Side, right: Side, width: int) -> list[Text]:
     room = (width - 3) // 2
-    texts = differing(left.text, right.text)
+    # Of a long opening that both share, only its end is shown, so that the difference is in view.
+    shared = left.text[: Prefix.similarity(left.text, right.text)]
+    skip = (shared.find(" ", len(shared) - room) + 1 or len(shared) - room) if len(shared) > 3 * room else 0
+    cut = "… " if skip else ""
+    texts = differing(cut + left.text[skip:], cut + right.text[skip:])
     bands = [
         [[side.head, *wrapped(text, room, most=_MOST_LINES)] for side, text in zip((left, right), texts, strict=True)],
         [packed(side.about, room) for side in (left, right)],

@@ -1,13 +1,9 @@
 """Saying what the answer should have been."""
 
-from typing import ClassVar
-
 from msgspec.structs import replace
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import Label
 
 from whymem._records import text_of
@@ -15,14 +11,12 @@ from whymem._request import Request
 from whymem._scopes import format_scope, parse_filter
 from whymem._trace import Trace
 from whymem._tui.drawings.lines import line, wrapped
-from whymem._tui.keys import key
+from whymem._tui.screens.dialog import Dialog
 from whymem._tui.widgets.field import Field, as_typed
 from whymem._tui.widgets.lines import Lines
 
 
-class Ask(ModalScreen[Request]):
-    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "dismiss", "Cancel", "Leave the trace as it is")]
-
+class Ask(Dialog[Request]):
     def __init__(self, trace: Trace) -> None:
         super().__init__()
         self._request = request = trace.request
@@ -59,4 +53,4 @@ class Ask(ModalScreen[Request]):
             except ValueError as error:
                 self.notify(str(error), severity="error", markup=False)
                 return
-        self.dismiss(request)
+        self.close(request)

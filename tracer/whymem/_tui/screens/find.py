@@ -93,10 +93,11 @@ class FindScreen(View):
         if event.value != self.wanted.text:
             self._change(_TYPING_SECONDS, text=event.value)
 
-    def on_input_submitted(self) -> None:
+    async def on_input_submitted(self) -> None:
         if self.listed.text == self.field.value:
-            self.action_open()
+            await self.action_open()
         else:
+            self.wanted = replace(self.wanted, text=self.field.value)
             self._list(then_open=True)
 
     def on_paste(self, event: events.Paste) -> None:
@@ -117,28 +118,25 @@ class FindScreen(View):
             self.wanted = replace(self.wanted, limit=self.wanted.limit * 3)
             self._list()
 
-    def on_rows_opened(self) -> None:
-        self.action_open()
+    async def on_rows_opened(self) -> None:
+        await self.action_open()
 
     def on_inspector_failed(self, event: Inspector.Failed) -> None:
         self.failed(event.error)
 
-    def action_open(self) -> None:
+    async def action_open(self) -> None:
         item = self.rows.current
         if isinstance(item, Offered):
             self.hand_over(OpenTrace(item.request))
         elif item is not None and thread_of(item, self.listed):
             picker = Picker("Trace which turn?", records_around(self.tracer, item))
-            self.dialog(picker, lambda choice: self._trace(choice.value))
+            await self.dialog(picker, lambda choice: self._trace(choice.value))
         elif item is not None:
             self._trace(item.id)
 
-    def action_search(self) -> None:
-        self.field.focus()
-
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
         if not self.rows.has_focus:
-            self.rows.focus()
+            self.set_focus(self.rows)
         else:
             self.field.value = ""
 
@@ -155,19 +153,19 @@ class FindScreen(View):
     def action_shelf(self, title: str) -> None:
         self._change(shelf=Shelf(title), layer=None)
 
-    def action_scope(self) -> None:
+    async def action_scope(self) -> None:
         def scopes(checkpoint: Checkpoint) -> list[Choice[Scope | None]]:
             every = [None, *Browser(self.tracer.reader, checkpoint).scopes()]
             return [Choice(each, format_scope(each or {}), is_current=each == self.wanted.scope) for each in every]
 
-        self.dialog(Picker("Scope", among(scopes)), lambda choice: self._change(scope=choice.value))
+        await self.dialog(Picker("Scope", among(scopes)), lambda choice: self._change(scope=choice.value))
 
-    def action_layer(self) -> None:
+    async def action_layer(self) -> None:
         def layers(checkpoint: Checkpoint) -> list[Choice[str | None]]:
             every = [None, *Browser(self.tracer.reader, checkpoint).layers()]
             return [Choice(each, each or "every layer", is_current=each == self.wanted.layer) for each in every]
 
-        self.dialog(
+        await self.dialog(
             Picker("Layer", among(layers)),
             lambda choice: self._change(shelf=Shelf.MEMORIES, layer=choice.value),
         )
@@ -211,7 +209,7 @@ class FindScreen(View):
             if listing.unread:
                 self.report(f"not everything could be read: {listing.unread[0]}")
             if then_open:
-                self.action_open()
+                self.call_next(self.action_open)
 
         self.load(
             "reading", lambda checkpoint: Browser(self.tracer.reader, checkpoint).listing(query), done, delay=delay

@@ -7,16 +7,16 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.screen import ModalScreen
 
 from whymem._tui.drawings.subject import Drawing
 from whymem._tui.keys import key
+from whymem._tui.screens.dialog import Dialog
 from whymem._tui.widgets.pager import Pager
 
 
-class Page(ModalScreen[None]):
+class Page(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("escape,enter,question_mark,f,e", "dismiss", "Close", "Close this page"),
+        key("escape,enter,question_mark,f,e", "cancel", "Close", "Close this page"),
         key("q,ctrl+c", "app.quit", "Quit", "Quit whymem"),
     ]
 
@@ -32,4 +32,4 @@ class Page(ModalScreen[None]):
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
-            self.dismiss()
+            self.close()

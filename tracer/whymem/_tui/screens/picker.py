@@ -8,17 +8,18 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 
 from whymem._errors import WhymemError
 from whymem._tui.drawings.lines import MUTED, line, spread
 from whymem._tui.keys import key
 from whymem._tui.reads import Checkpoint, read
+from whymem._tui.screens.dialog import Dialog
 from whymem._tui.widgets.field import Field
 from whymem._tui.widgets.rows import Rows
 
 Value = TypeVar("Value")
 _TYPING_SECONDS = 0.06
+_WIDEST_LABEL = 20
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,20 @@ def among(load: Callable[[Checkpoint], Sequence[Choice[Value]]]) -> Offer[Value]
     def offer(typed: str, checkpoint: Checkpoint) -> list[Choice[Value]]:
         if not loaded:
             loaded.append(load(checkpoint))
-        return [each for each in loaded[0] if each.fits(typed)]
+        start = typed.strip().lower()
+        return sorted(
+            (each for each in loaded[0] if each.fits(typed)), key=lambda each: not each.label.lower().startswith(start)
+        )
 
     return offer
 
 
-class Picker(ModalScreen[Choice[Value]]):
+class Picker(Dialog[Choice[Value]]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "choose", "Choose", "Take the choice under the cursor", priority=True),
         key("down", "move(1)", "Down", "Move down"),
         key("up", "move(-1)", "Up", "Move up"),
         key("pagedown", "move(10)", "Page down", "Move down ten"),
         key("pageup", "move(-10)", "Page up", "Move up ten"),
-        key("escape", "dismiss", "Cancel", "Choose nothing"),
     ]
 
     def __init__(
@@ -67,6 +69,7 @@ class Picker(ModalScreen[Choice[Value]]):
         self._title, self._offer, self._tall = title, offer, tall
         self._offered_for: str | None = None
         self._chosen_early = False
+        self._column = 0
         self.field = Field(placeholder=hint, id="typed")
         self.rows: Rows[Choice[Value]] = Rows(self._draw, id="choices", row_height=2 if tall else 1)
         self.rows.can_focus = False
@@ -84,25 +87,29 @@ class Picker(ModalScreen[Choice[Value]]):
     def on_input_changed(self, event: Field.Changed) -> None:
         self._ask(event.value, _TYPING_SECONDS)
 
+    def on_input_submitted(self) -> None:
+        self._choose()
+
     def on_rows_opened(self) -> None:
-        self.action_choose()
+        self._choose()
 
     def action_move(self, by: int) -> None:
         self.rows.action_move(by)
 
-    def action_choose(self) -> None:
+    def _choose(self) -> None:
         # Enter may come before the list has caught up with the typing.
         self._chosen_early = self._offered_for != self.field.value
         if not self._chosen_early and self.rows.current is not None:
-            self.dismiss(self.rows.current)
+            self.close(self.rows.current)
 
     def _ask(self, typed: str, delay: float) -> None:
         def done(choices: Sequence[Choice[Value]]) -> None:
             current = next((place for place, each in enumerate(choices) if each.is_current and not typed), 0)
+            self._column = min(_WIDEST_LABEL, max((len(each.label) for each in choices[:200]), default=0))
             self.rows.show(choices, current, empty="Nothing fits." if typed else "There is nothing to choose from.")
             self._offered_for = typed
             if self._chosen_early:
-                self.action_choose()
+                self._choose()
 
         def failed(error: WhymemError) -> None:
             self.rows.show((), empty=line(str(error), "red", 1000))
@@ -110,5 +117,7 @@ class Picker(ModalScreen[Choice[Value]]):
         read(self, "offer", lambda checkpoint: self._offer(typed, checkpoint), done, failed, delay=delay)
 
     def _draw(self, choice: Choice[Value], width: int) -> list[Text]:
-        left, aside = Text.assemble(line(choice.label, "bold"), "  ", line(choice.text)), line(choice.aside, MUTED)
+        label = line(choice.label, "bold")
+        label.pad_right(0 if self._tall else max(0, self._column - label.cell_len))
+        left, aside = Text.assemble(label, "  ", line(choice.text)), line(choice.aside, MUTED)
         return [spread(left, Text(), width), Text.assemble("  ", aside)] if self._tall else [spread(left, aside, width)]

@@ -10,7 +10,6 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import Label
 
 from whymem._errors import RequestError, WhymemError
@@ -20,16 +19,16 @@ from whymem._tracer import Tracer
 from whymem._tui.drawings.lines import MUTED, line, wrapped
 from whymem._tui.keys import key
 from whymem._tui.reads import Checkpoint, read
+from whymem._tui.screens.dialog import Dialog
 from whymem._tui.widgets.field import Field
 from whymem._tui.widgets.lines import Lines
 
 
-class Save(ModalScreen[str]):
+class Save(Dialog[str]):
     """It gives the name of the file that it wrote."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("ctrl+r", "mask", "Masking", "Turn the masking of a postmortem on or off"),
-        key("escape", "dismiss", "Cancel", "Save nothing"),
     ]
 
     def __init__(self, tracer: Tracer, trace: Trace, ending: str) -> None:
@@ -72,7 +71,7 @@ class Save(ModalScreen[str]):
         def done(saved: bool) -> None:
             self._saving = False
             if saved:
-                self.dismiss(name)
+                self.close(name)
             else:
                 self._replacing = name
                 self._say(line(f"{name} already exists. Press enter again to replace it.", "yellow"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 from typing import ClassVar
 
@@ -17,9 +18,10 @@ from whymem._request import Request
 from whymem._tracer import Tracer
 from whymem._tui.drawings.help import draw_help
 from whymem._tui.drawings.lines import MUTED, line, spread, wrapped
-from whymem._tui.keys import bindings_of, key
+from whymem._tui.keys import bindings_of, key, key_names
 from whymem._tui.reads import Checkpoint, Result, read
 from whymem._tui.screens.page import Page
+from whymem._tui.screens.picker import Choice, Picker, among
 from whymem._tui.widgets.footer import Footer
 from whymem._tui.widgets.lines import Lines
 from whymem._visible import one_line, visible
@@ -44,28 +46,20 @@ class OpenAudit(Message):
     scope: dict[str, str] | None
 
 
-class LeaveScreen(Message):
-    """Go back to the screen before, or to the lists if there is none."""
-
-
-class Search(Message):
-    """Go to the lists, ready to type."""
-
-
 class Resume(Message):
     """Go forward again, to the screen that was last left."""
 
 
 class View(Screen[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("slash", "search", "Search", "Search the store"),
+        key("slash", "app.search", "Search", "Search the store"),
         key("r", "reload", "Reload", "Read the live store again"),
         key("escape,backspace,less_than_sign", "back", "Back", "Go back"),
         key("tab", "app.focus_next", "Pane", "Move to the next pane"),
         key("shift+tab", "app.focus_previous", "Previous pane", "Move to the previous pane"),
         key("T", "app.switch_theme", "Theme", "Switch between light and dark"),
         key("question_mark", "help", "Help", "Explain this pane, and list the keys"),
-        key("ctrl+p", "app.command_palette", "Menu", "Search every action by name"),
+        key("ctrl+p", "palette", "Menu", "Search every action by name"),
         key("q,ctrl+c", "app.quit", "Quit", "Quit whymem"),
     ]
 
@@ -135,7 +129,8 @@ class View(Screen[None], inherit_bindings=False):
 
         def go() -> None:
             self.busy = ""
-            self.post_message(message)
+            if self.is_active:
+                self.post_message(message)
 
         if self.busy != _OPENING:
             self.workers.cancel_group(self, "load")
@@ -146,9 +141,14 @@ class View(Screen[None], inherit_bindings=False):
     def on_screen_resume(self) -> None:
         self.redraw_top()
 
-    def dialog(self, screen: Screen[Result], then: Callable[[Result], None]) -> None:
+    async def dialog(self, screen: Screen[Result], then: Callable[[Result], object]) -> None:
         """Ask the user, and go on unless they cancel."""
-        self.app.push_screen(screen, lambda result: None if result is None else then(result))
+
+        def closed(result: Result | None) -> None:
+            if result is not None:
+                then(result)
+
+        await self.app.push_screen(screen, closed)
 
     def say(self, words: str) -> None:
         self.app.clear_notifications()
@@ -166,11 +166,23 @@ class View(Screen[None], inherit_bindings=False):
     def on_descendant_focus(self) -> None:
         self.footer.redraw()
 
-    def action_search(self) -> None:
-        self.post_message(Search())
+    async def action_back(self) -> None:
+        await self.app.run_action("leave")
 
-    def action_back(self) -> None:
-        self.post_message(LeaveScreen())
+    async def action_palette(self) -> None:
+        actions = [
+            Choice(
+                partial(self.app.run_action, each.action, node),
+                each.description,
+                each.tooltip,
+                " ".join(key_names(each)),
+            )
+            for node in filter(None, (self, self.focused))
+            for each in bindings_of(node)
+            if each.action != "palette"
+        ]
+        # The application runs it, because an action may wait for this screen to close.
+        await self.dialog(Picker("Actions", among(lambda _: actions)), lambda choice: self.app.call_later(choice.value))
 
     def action_help(self) -> None:
         pane = self.focused

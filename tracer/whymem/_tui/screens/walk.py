@@ -31,7 +31,7 @@ from whymem._tui.screens.choices import moments_to_visit, records_around, record
 from whymem._tui.screens.page import Page
 from whymem._tui.screens.picker import Picker
 from whymem._tui.screens.save import Save
-from whymem._tui.screens.view import LeaveScreen, OpenAudit, OpenImpact, View
+from whymem._tui.screens.view import OpenAudit, OpenImpact, View
 from whymem._tui.trail import Stop, Trail
 from whymem._tui.widgets.inspector import Inspector
 from whymem._tui.widgets.lines import Lines
@@ -49,7 +49,7 @@ _STATIONS = """\
 The stations are the right fact's way from being said to being delivered.
 
 ✓ passed   ✗ stopped here   ? the store does not record it   · never reached"""
-_WITHOUT_TRACE = ("back", "search", "reload", "help")
+_WITHOUT_TRACE = ("back", "reload", "help", "palette")
 
 
 class WalkScreen(View):
@@ -164,10 +164,10 @@ class WalkScreen(View):
         else:
             self._start_from(artifact)
 
-    def action_nearby(self) -> None:
+    async def action_nearby(self) -> None:
         if (link := self.chain.current) and link.record:
             picker = Picker("Trace which record?", records_around(self.tracer, link.record))
-            self.dialog(picker, lambda choice: self._start_from(choice.value))
+            await self.dialog(picker, lambda choice: self._start_from(choice.value))
 
     def action_culprit(self) -> None:
         if culprit := self.trace.verdict.culprit:
@@ -187,9 +187,9 @@ class WalkScreen(View):
 
     def action_zoom(self) -> None:
         self.toggle_class("zoomed")
-        (self.inspector if self.has_class("zoomed") else self.chain).focus()
+        self.set_focus(self.inspector if self.has_class("zoomed") else self.chain)
 
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
         if self.has_class("zoomed"):
             self.action_zoom()
         elif self.busy and self.trail.current:
@@ -198,7 +198,7 @@ class WalkScreen(View):
         elif self.trail.step(-1):
             self._show()
         else:
-            self.post_message(LeaveScreen())
+            await super().action_back()
 
     def action_forward(self) -> None:
         if self.trail.step(1):
@@ -211,18 +211,18 @@ class WalkScreen(View):
         else:
             self._go(stop.request, home=stop.home, cursor=stop.cursor, in_place=True)
 
-    def action_ask(self) -> None:
-        self.dialog(Ask(self.trace), self._go)
+    async def action_ask(self) -> None:
+        await self.dialog(Ask(self.trace), self._go)
 
-    def action_pin(self) -> None:
+    async def action_pin(self) -> None:
         offer, request = records_to_pin(self.tracer, self.trace, self.stop.cursor), self.stop.request
         picker = Picker("Which record holds the right fact?", offer, hint="Type to search the store", tall=True)
-        self.dialog(picker, lambda choice: self._go(replace(request, expected=choice.value)))
+        await self.dialog(picker, lambda choice: self._go(replace(request, expected=choice.value)))
 
-    def action_time(self) -> None:
+    async def action_time(self) -> None:
         hint = "Type words, or a time such as 2026-05-02 14:30"
         picker = Picker("Judge as of which moment?", moments_to_visit(self.tracer, self.stop), hint=hint)
-        self.dialog(picker, lambda choice: self._travel(choice.value))
+        await self.dialog(picker, lambda choice: self._travel(choice.value))
 
     def action_travel(self, by: int) -> None:
         if request := self.stop.step(by, self._heading_for):
@@ -251,8 +251,8 @@ class WalkScreen(View):
     def action_copy_command(self) -> None:
         self.copy("the command", trace_command(self.stop.request, self.tracer.reader.labels))
 
-    def action_save(self, ending: str) -> None:
-        self.dialog(Save(self.tracer, self.trace, ending), lambda name: self.say(f"Saved {name}"))
+    async def action_save(self, ending: str) -> None:
+        await self.dialog(Save(self.tracer, self.trace, ending), lambda name: self.say(f"Saved {name}"))
 
     def _stored_id(self) -> str | None:
         link, request = self.chain.current, self.stop.request

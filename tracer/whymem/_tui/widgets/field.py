@@ -6,6 +6,7 @@ from textual.widgets import Input
 from whymem._visible import visible
 
 _LONGEST = 4000
+_EDITING = ("enter", "left", "right", "backspace")
 
 
 def as_typed(text: str) -> str:
@@ -19,6 +20,9 @@ class Field(Input):
     def __init__(self, value: str = "", *, placeholder: str = "", id: str) -> None:
         super().__init__(as_typed(value), placeholder, id=id, select_on_focus=False)
         self.cursor_blink = False
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return key in _EDITING or super().check_consume_key(key, character)
 
     def on_paste(self, event: events.Paste) -> None:
         # Input would keep only the first line of an answer.

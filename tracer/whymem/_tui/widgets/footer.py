@@ -8,7 +8,7 @@ from whymem._tui.keys import bindings_of, key_names
 from whymem._tui.widgets.field import Field
 from whymem._tui.widgets.lines import Lines
 
-_ALWAYS = ("back", "help", "app.command_palette", "app.quit")
+_ALWAYS = ("back", "help", "palette", "app.quit")
 _TALL = 30
 
 
@@ -44,7 +44,7 @@ class Footer(Lines):
 
 
 def _key(binding: Binding) -> Text:
-    action = binding.action if "." in binding.action else f"screen.{binding.action}"
+    action = f"app.simulate_key('{binding.key.partition(',')[0]}')"
     return Text.assemble((key_names(binding)[0], "bold blue"), " ", (binding.description.lower(), MUTED)).on(
         click=action
     )
