@@ -12,7 +12,8 @@ from whymem._audit.held import Held
 from whymem._audit.lineage import Lineage
 from whymem._audit.model import Check
 from whymem._audit.quiet import plain_source
-from whymem._diagnose import order, wrong_source
+from whymem._audit.skim import Skim
+from whymem._diagnose import failed_join, order, wrong_source
 from whymem._evidence.history import State
 from whymem._records import Memory, Message
 from whymem._walk.backward import Chain, walk_back
@@ -32,20 +33,22 @@ class Chains(Checker):
         self.lineage = lineage
         self._doubted: set[str] = set()
 
-    def step(self, case: Case, memory: Memory, state: State, seen_entities: set[str]) -> Origins:
+    def step(self, case: Case, memory: Memory, state: State, kept: Skim, seen_entities: set[str]) -> Origins:
         """Find a memory's sources, and keep what is wrong with the hop to them."""
         new_entities = not seen_entities.issuperset(memory.entities or ())
-        origins = None if new_entities else plain_source(case, memory)
-        suspect = False
-        if origins is None or state is State.PHANTOM:
-            origins = find_origins(case, memory)
-            if state in (State.LIVE, State.PHANTOM):
-                seen_entities.update(memory.entities or ())
-                # What is wrong with an entity shows from the first memory that hangs on it.
-                bare = origins if new_entities else replace(origins, memory=replace(memory, entities=None))
-                suspect = any(order.step_faults(case, bare, Chain([bare], None), contested=False))
+        judged = state in (State.LIVE, State.PHANTOM)
+        if judged:
+            seen_entities.update(memory.entities or ())
+        plain = plain_source(case, memory, kept) if self.held.is_large and state is not State.PHANTOM else None
+        origins = plain or find_origins(case, memory)
         self.lineage.add(origins, live=state is State.LIVE)
-        if suspect:
+        if plain:
+            suspect = new_entities and failed_join.over_merge(case, origins) is not None
+        else:
+            # What is wrong with an entity shows from the first memory that hangs on it.
+            bare = origins if new_entities else replace(origins, memory=replace(memory, entities=None))
+            suspect = judged and any(order.step_faults(case, bare, Chain([bare], None), contested=False))
+        if judged and suspect:
             self.confirm(case, memory, contested=False)
         if state is State.LIVE and (memory.layer or "").lower() == "rule":
             self._retired_ancestors(case, origins)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from whymem._audit.groups import Group
 from whymem._audit.held import Held
-from whymem._audit.narrow import LARGE, NarrowIndex
+from whymem._audit.narrow import NarrowIndex
 from whymem._contract import Selection
 from whymem._diagnose.inquiry import Inquiry
 from whymem._evidence.evidence import Evidence
@@ -21,8 +21,8 @@ from whymem._request import Request
 from whymem._scopes import scope_key
 from whymem._trace import PASTED, Finding
 from whymem._walk.case import Case
+from whymem._walk.links import Parent
 from whymem._walk.opening import open_case
-from whymem._walk.origins import Parent
 
 NO_ANSWER = "I have no record of that."
 """The artifact of a trace that only follows a fact forward."""
@@ -49,6 +49,8 @@ class _Slice(Source):
 class _Evidence(Evidence):
     """Built once for a person, and then seen through each filter that they searched with."""
 
+    narrow = False
+
     def see_as(self, identity: Identity) -> None:
         if identity is not self.identity:
             self.identity = identity
@@ -56,7 +58,7 @@ class _Evidence(Evidence):
 
     def matcher(self, texts: Iterable[str]) -> Matcher:
         matcher = super().matcher(texts)
-        if type(matcher.memories) is not NarrowIndex and len(self.memories) + len(self.messages) > LARGE:
+        if self.narrow and type(matcher.memories) is not NarrowIndex:
             matcher.memories = NarrowIndex(matcher.memories.texts, matcher.lexicon)
             matcher.messages = NarrowIndex(matcher.messages.texts, matcher.lexicon)
         return matcher
@@ -71,8 +73,11 @@ class Desk(Slices):
         """What each memory was made from, once it has been walked."""
         # With no asker yet, every deleted memory of the group is rebuilt.
         self.all = _Evidence(self.source, Identity({}, {}))
+        self.all.narrow = held.is_large
 
     def evidence(self, asker: Scope, search: Scope, *, with_strangers: bool = False) -> Evidence:
+        if asker == self.all.identity.asker and search == self.all.identity.search:
+            return self.all
         key = (scope_key(asker), scope_key(search))
         if key not in self._identities:
             self._identities[key] = Identity(asker, search, self.group.aliases)

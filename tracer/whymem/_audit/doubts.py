@@ -4,14 +4,15 @@ A trace starts from something that a person already thinks is wrong. An audit st
 them sound, so a rule that errs once in a hundred would fill it with false alarms. These tests only withhold.
 """
 
-from whymem._match.distortion import Passage, departure
+from whymem._match.distortion import departure
+from whymem._match.passage import Passage
 from whymem._match.text import Text
 from whymem._match.tokens import Token
 from whymem._match.wording import residue
 from whymem._records import Memory, Message
 from whymem._trace import Finding
 from whymem._walk.case import Case
-from whymem._walk.origins import Link, Origins
+from whymem._walk.links import Link, Origins
 
 _OTHERS = 8
 _MOST_WORDS = 0.6

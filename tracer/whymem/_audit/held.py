@@ -20,6 +20,7 @@ from whymem._scopes import scope_key
 Report = Callable[[str, int, int | None], None]
 """Told the stage, how much of it is done, and the total if that is known."""
 
+READ_CLOSELY = 1000
 _REPORT_EVERY = 1024
 # Enough for any chain that crosses scopes by design. What lies beyond is fetched when a walk gets there.
 _POINTER_ROUNDS = 6
@@ -69,6 +70,11 @@ class Held(Source):
     @cached_property
     def counts(self) -> Counter[str]:
         return Counter(record.kind for record in self.pool.by_id.values())
+
+    @property
+    def is_large(self) -> bool:
+        """Whether there are too many memories to read each as closely as a trace of it would."""
+        return self.counts["memory"] + self.counts["audit"] // 2 > READ_CLOSELY
 
     @cached_property
     def coverage(self) -> Coverages:
@@ -138,6 +144,6 @@ class Held(Source):
         return [Pool(again, self.read(Selection(ids=frozenset(keys)))).has_changed(keys) for keys in groups]
 
     @cached_property
-    def an_add(self) -> list[Record]:
+    def an_add(self) -> list[Audit]:
         """One row, if there is any, which shows that the audit log records adds at all."""
         return [each for each in self.pool.by_id.values() if isinstance(each, Audit) and each.action == "add"][:1]

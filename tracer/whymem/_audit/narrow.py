@@ -1,13 +1,16 @@
-"""An index whose look-ups stay cheap in a very large scope, where an audit makes one for many memories."""
+"""An index whose look-ups stay cheap in a large store, where an audit makes one for many memories."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
 from itertools import islice
 
+from whymem._audit.skim import EDGES
 from whymem._match.index import Index
+from whymem._match.lexicon import Lexicon
 from whymem._match.tokens import Token
 
-LARGE = 1500
-"""Up to this many texts, a look-up is the very one that a trace makes."""
+# Up to this many texts, a look-up is scored as a trace's is.
+_LARGE = 1500
 _ENOUGH = 120
 
 
@@ -16,7 +19,7 @@ class NarrowIndex(Index):
         self, weighted: Iterable[tuple[Token, float]], limit: int, allowed: Callable[[int], bool] | None = None
     ) -> list[int]:
         """Scores only the texts that hold a rare token, or most of the common ones."""
-        if len(self.texts) <= LARGE:
+        if len(self.texts) <= _LARGE:
             return super().shortlist(weighted, limit, allowed)
         held = sorted(((self._all_places(token), weight) for token, weight in weighted), key=lambda each: len(each[0]))
         common = [places for places, _ in held if len(places) > _ENOUGH]
@@ -30,12 +33,26 @@ class NarrowIndex(Index):
                 scores[place] += weight
         return list(islice(filter(allowed, self._ranked(scores)) if allowed else self._ranked(scores), limit))
 
+    @cached_property
+    def _postings(self) -> dict[str, list[list[int]]]:
+        """Word by word however few the texts are, since a large store may be a great many small scopes."""
+        postings: dict[str, list[list[int]]] = {}
+        for word, places in self._by_word.items():
+            for term in _terms(word, self.lexicon):
+                postings.setdefault(term, []).append(places)
+        return postings
+
     def _all_places(self, token: Token) -> frozenset[int]:
         own = self.places(token.term)
         if len(own) > _ENOUGH:
             return own
         others = map(self.places, token.forms if token.is_value else self.related(token.term))
         return own.union(*(places for places in others if len(places) <= _ENOUGH))
+
+
+@lru_cache(maxsize=1 << 16)
+def _terms(word: str, lexicon: Lexicon) -> tuple[str, ...]:
+    return tuple(Index([], lexicon)._terms_of_word(word.strip(EDGES)))
 
 
 def _narrowed(holders: list[frozenset[int]]) -> Iterable[int]:

@@ -1,48 +1,122 @@
-"""Cheap tests which show that no rule could fire, so that a text need not be read closely."""
+"""Cheap tests which show that no rule could fire, so that in a large store most texts need no close reading.
+
+They find no fault themselves. Whatever they do not pass goes to the rules.
+"""
 
 from datetime import timedelta
+from functools import cache
 
-from whymem._match.lexicon import fold
+from whymem._audit.skim import DENYING, DOUBTING, Skim, common_term, skim, skimmed
+from whymem._evidence.identity import compatible
+from whymem._match.lexicon import Lexicon
+from whymem._match.tokens import VALUES, Kind
+from whymem._match.wording import COPULAS
 from whymem._records import Memory, Message
-from whymem._walk.case import Case
+from whymem._walk.case import STAMP_SLACK, Case
 from whymem._walk.links import Link, Origins
 
 _OPENERS = (": ", ". ", "! ", "\n")
-_RECENT = 4
-_JUST_BEFORE = timedelta(minutes=10)
-_LONGEST = 2000
+_RECENT = 6
+_ONE_SITTING = timedelta(days=1)
+_WARY = DENYING | DOUBTING
+_SPEAKER = frozenset({"i", "i'm", "i've", "my", "we", "we're", "we've", "our"})
+_OTHERS = frozenset({"he", "she", "they", "his", "her", "their", "he's", "she's", "they're", "you", "your"})
+_LINKING = COPULAS | {"was", "were", "be", "am", "get", "gets", "being", "born"}
 
 
-def plain_source(case: Case, memory: Memory) -> Origins | None:
-    """The origins of a memory that was written once, and repeats word for word what its one source said."""
+def plain_source(case: Case, memory: Memory, kept: Skim) -> Origins | None:
+    """The origins of a memory that was written once, and plainly says what its one source did."""
     rows = case.history.rows(memory.id)
-    if len(memory.sources or ()) > 1 or len(rows) > 1 or memory.id in case.evidence.superseded_by:
+    if len(rows) > 1 or memory.id in case.evidence.superseded_by or (rows and rows[0].action != "add"):
         return None
-    if rows and (rows[0].action != "add" or (rows[0].sources or ()) not in ((), memory.sources)):
+    named = {*(memory.sources or ()), *((rows and rows[0].sources) or ())}
+    if len(named) > 1:
         return None
-    if memory.sources:
-        candidates = [case.pool.get(memory.sources[0])]
-    elif memory.at and not memory.likely_sources:
-        recent = case.evidence.messages_until(memory.at, _RECENT)
-        candidates = [each for each in recent if each.at and memory.at - each.at < _JUST_BEFORE]
+    if named or memory.likely_sources or memory.at is None:
+        candidates = [case.pool.get(key) for key in named or (memory.likely_sources or ())[:_RECENT]]
     else:
-        return None
+        recent = case.evidence.messages_until(memory.at + STAMP_SLACK, _RECENT)
+        recent = [each for each in recent if each.at and memory.at - each.at < _ONE_SITTING]
+        candidates = [each for each in recent if compatible(each.scope, memory.scope)]
     for source in candidates:
-        if isinstance(source, Message) and source.role != "assistant" and _repeats(case, memory.text, source.text):
-            link = Link(source, "recorded" if memory.sources else "inferred", 1.0)
+        if isinstance(source, Message) and source.role != "assistant" and _bears_out(case, memory, kept, source):
+            link = Link(source, "recorded" if named else "inferred", 1.0)
             return Origins(memory, case.history.version_of(memory, case.moment), [link], [], [], [])
     return None
 
 
-def _repeats(case: Case, text: str, said: str) -> bool:
-    """Whether the text is the whole of a message, or its last sentence after words that cast no doubt."""
-    if text == said:
+def _bears_out(case: Case, memory: Memory, kept: Skim, source: Message) -> bool:
+    lexicon, text = case.matcher.lexicon, source.text
+    if text == memory.text:
         return True
-    if len(said) > _LONGEST or not text or not said.endswith(text) or not said[: -len(text)].endswith(_OPENERS):
+    if text.endswith(memory.text) and (lead := text[: -len(memory.text)]).endswith(_OPENERS):
+        return _WARY.isdisjoint(skim(lead, lexicon).cues)
+    said = skim(text, lexicon)
+    if lexicon.code != "en" or "?" in text or not _WARY.isdisjoint(said.cues | kept.cues):
         return False
-    lead = fold(said[: -len(text)])
-    return not any(case.matcher.lexicon.phrases(name).spans(lead) for name in ("hedges", "negations"))
+    if not _OTHERS.isdisjoint(said.words) or (source.author and source.author.lower() not in (*kept.words, "user")):
+        return False
+    shared = [term for term in kept.terms if term in said.terms]
+    if 2 * len(shared) < len(kept.terms) or not shared or shared != [term for term in said.terms if term in kept.terms]:
+        return False
+    added = {term: kind for term, kind in kept.terms.items() if term not in said.terms}
+    spare = {term: kind for term, kind in said.terms.items() if term not in kept.terms}
+    # A sentence's first word may be a name, whatever it looks like, unless the speaker goes on about themselves.
+    subject = next(iter(said.terms)) in spare and _SPEAKER.isdisjoint(said.words[:3])
+    return not (
+        subject
+        or any(kind is not Kind.WORD for kind in spare.values())
+        or not VALUES.isdisjoint(added.values())
+        or not skimmed("relations", lexicon).isdisjoint([*spare, *added])
+        or _opposed(lexicon, set(added), set(spare))
+    )
 
 
-def mentions_change(case: Case, text: str) -> bool:
-    return bool(case.matcher.lexicon.phrases("changes").spans(fold(text[:_LONGEST])))
+def could_disagree(lexicon: Lexicon, older: Skim, newer: Skim, *, changed: bool) -> bool:
+    """Whether two memories, neither of them a rule, differ in a way that could exclude one."""
+    ours, theirs = older.terms.keys() - newer.terms.keys(), newer.terms.keys() - older.terms.keys()
+    if lexicon.code != "en" or not DENYING.isdisjoint(older.cues | newer.cues):
+        return True
+    if not ours or not theirs:
+        return "changes" in newer.cues
+    if "changes" in newer.cues or _opposed(lexicon, ours, theirs):
+        return True
+    if _tells_of_the_past(lexicon, newer) or _tells_of_the_past(lexicon, older):
+        return False
+    if not (_is_one_slot(older, ours) or _is_one_slot(newer, theirs)):
+        return False
+    if changed or all(
+        not VALUES.isdisjoint(map(each.terms.get, own)) for each, own in ((older, ours), (newer, theirs))
+    ):
+        return True
+    return not skimmed("one_value", lexicon).isdisjoint(older.terms) or not _LINKING.isdisjoint(older.words)
+
+
+def _is_one_slot(text: Skim, own: set[str]) -> bool:
+    """Whether what a text has of its own is all values, or a few words in a row."""
+    places = [place for place, term in enumerate(text.terms) if term in own]
+    return places[-1] - places[0] == len(places) - 1 or all(text.terms[term] in VALUES for term in own)
+
+
+def _tells_of_the_past(lexicon: Lexicon, text: Skim) -> bool:
+    if "changes" in text.cues or not _LINKING.isdisjoint(text.words):
+        return False
+    return any(word.endswith("ed") or word in _past_forms(lexicon) for word in text.words[:2])
+
+
+def _opposed(lexicon: Lexicon, ours: set[str], theirs: set[str]) -> bool:
+    opposites = _opposites(lexicon)
+    return any(not theirs.isdisjoint(opposites[term]) for term in ours if term in opposites)
+
+
+@cache
+def _past_forms(lexicon: Lexicon) -> frozenset[str]:
+    return frozenset(lexicon.language.past_forms.split())
+
+
+@cache
+def _opposites(lexicon: Lexicon) -> dict[str, set[str]]:
+    opposites: dict[str, set[str]] = {}
+    for term, others in lexicon.contrasts.items():
+        opposites.setdefault(common_term(term, lexicon), set()).update(common_term(each, lexicon) for each in others)
+    return opposites

@@ -54,7 +54,7 @@ class Document:
         keys = set()
         for item in node.value:
             if isinstance(node, yaml.MappingNode):
-                key, item = item  # noqa: PLW2901
+                key, item = item
                 if str(key.value) in keys:
                     raise RequestError(f"{self.path} line {key.start_mark.line + 1}: `{key.value}` is given twice")
                 keys.add(str(key.value))

@@ -21,6 +21,7 @@ from whymem._audit.model import AuditFinding, AuditResult, Check
 from whymem._audit.recalls import Recalls
 from whymem._audit.served import Searches
 from whymem._audit.settlement import Settlement
+from whymem._audit.skim import skim
 from whymem._audit.vectors import Vectors
 from whymem._evidence.history import State
 from whymem._evidence.source import Limits
@@ -124,11 +125,13 @@ class _Audit:
         for memory, state in desk.memories:
             self._tick()
             case = desk.case(memory, memory.text)
-            origins = self.chains.step(case, memory, state, entities)
+            kept = skim(memory.text, case.matcher.lexicon)
+            origins = self.chains.step(case, memory, state, kept, entities)
             desk.sources[memory.id] = [link.parent for link in origins.current]
-            if state is State.LIVE and self.content.step(case, origins):
-                self.chains.confirm(case, memory, contested=True)
-        for memory in self.content.corrected(desk):
+            if state is State.LIVE:
+                self.content.step(case, origins, kept)
+        for memory in self.content.contested(desk):
+            self._tick(0)
             self.chains.confirm(desk.case(memory, memory.text), memory, contested=True)
         searches = Searches(desk, self.found, self.content.old)
         for recall in searches.recalls:
@@ -137,11 +140,11 @@ class _Audit:
         for checker in self.checkers:
             checker.visit(desk)
 
-    def _tick(self) -> None:
-        if not self._done % _REPORT_EVERY:
+    def _tick(self, step: int = 1) -> None:
+        if not (step and self._done % _REPORT_EVERY):
             total = self.counts["memory"] + self.counts["recall"]
             self.report("examining", min(self._done, total), total)
-        self._done += 1
+        self._done += step
 
     def _team_rules(self) -> Iterator[Checker]:
         settings, shared = self.settings, (self.held, self.found, self.now)

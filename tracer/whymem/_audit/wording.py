@@ -20,7 +20,8 @@ def headline(result: AuditResult) -> str:
         found = counted(len(result.findings), f"{new}finding") + (f" of {causes} causes" if causes > 1 else "")
     accepted = f", {len(result.accepted):,} accepted" if result.accepted else ""
     words = {"fail": "failed", "unknown": "unknown", "pass": "passed"}
-    return f"{found}{accepted}. Checks: {', '.join(f'{statuses[key]} {word}' for key, word in words.items() if statuses[key])}."
+    checks = ", ".join(f"{statuses[key]} {word}" for key, word in words.items() if statuses[key])
+    return f"{found}{accepted}. Checks: {checks}."
 
 
 def extent(result: AuditResult) -> str:

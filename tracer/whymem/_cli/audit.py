@@ -1,7 +1,9 @@
 """`whymem audit`."""
 
 import contextlib
+import gc
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,6 +78,9 @@ def command(ctx: click.Context, /, stores: tuple[str, ...], scope: Scope | None,
     from whymem._audit.ledger import History, accept_all
 
     settings = _settings(options)
+    # Nearly everything that is read is kept to the end, so frequent collections would only go over it again.
+    ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(50_000)
     with showing_progress(suggest_snapshot=False), open_tracer(stores, options) as tracer:
         paths = tracer.reader.paths
         _check_files(options, paths)
