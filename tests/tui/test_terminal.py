@@ -38,10 +38,10 @@ def test_a_search_piped_in_leaves_the_keyboard_working_and_no_color_means_none()
 
 
 def test_keys_that_arrive_together_are_taken_in_order():
-    with Terminal("tui", "answer-1", "--store", STORE) as terminal:
+    with Terminal("tui", "mem-2", "--store", STORE) as terminal:
         terminal.wait_for("fix ")
         terminal.send("/your team monday\r")
-        terminal.wait_for("fix ")
+        terminal.wait_for("recall recall-1")
         terminal.send(f"a{REQUEST.expected}\r")
         terminal.wait_for("✓ delivered")
 
