@@ -4,6 +4,9 @@ from whymem._records import Answer, Audit, Entity, Job, Memory, Message, Recall,
 from whymem._scopes import format_scope
 from whymem._times import human_time
 from whymem._trace import PASTED
+from whymem._visible import one_line
+
+_EXTRAS_SHOWN = 3
 
 
 def title(record: Record) -> str:
@@ -54,6 +57,10 @@ def facts(record: Record) -> list[str]:
     elif isinstance(record, Answer):
         fields = [("{}", record.scope and format_scope(record.scope))]
     fields.append(("{}", record.at and human_time(record.at)))
+    fields += [
+        ("{}", f"{key}: {one_line(str(value), 40)}")
+        for key, value in list((record.extra or {}).items())[:_EXTRAS_SHOWN]
+    ]
     return [form.format(value) for form, value in fields if value is not None and value != ""]
 
 

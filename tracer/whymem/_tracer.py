@@ -77,7 +77,7 @@ def _trace(slices: Slices, given: Request) -> Trace:
     traces = [_judge(slices, replace(request, scope=scope), record) for record, scope in readings[:_MOST_READINGS]]
     if not traces:
         trace = _not_found(slices.source, request)
-    elif len(traces := _most_derived(traces)) > 1 and len({each.verdict.cause for each in traces}) > 1:
+    elif len(traces := _most_derived(traces)) > 1 and len(set(map(_outcome, traces))) > 1:
         trace = _ambiguous(traces)
     else:
         trace = traces[0]
@@ -162,13 +162,21 @@ def _most_derived(traces: list[Trace]) -> list[Trace]:
     return kept or traces[:1]
 
 
+def _outcome(trace: Trace) -> object:
+    """What must agree for several readings to count as one. Two users' faults are two faults."""
+    return trace.verdict.cause, scope_key(owner_of(trace.scope)) if trace.verdict.culprit else None
+
+
 def _named(trace: Trace) -> str:
     return format_scope(trace.scope) if trace.artifact.id == PASTED else trace.artifact.id
 
 
 def _ambiguous(traces: list[Trace]) -> Trace:
     first = traces[0]
-    listed = "; ".join(f"{_named(each)} would be {each.verdict.cause}" for each in traces)
+    listed = "; ".join(
+        f"{_named(each)} would be {each.verdict.cause}" + (f" ({each.verdict.culprit})" if each.verdict.culprit else "")
+        for each in traces
+    )
     pasted = first.artifact.id == PASTED
     records = {each.artifact.id: each.artifact for each in traces}
     verdict = Finding(

@@ -18,6 +18,7 @@ from whymem._walk.behind import Backer
 from whymem._walk.case import Case
 from whymem._walk.forward import Fate, Holder, Reach
 from whymem._walk.links import Origins
+from whymem._walk.origins import find_origins
 from whymem._walk.rivals import are_kin, is_habit, rival_memories
 
 
@@ -77,8 +78,13 @@ def _rivalry(case: Case, incident: Incident, memory: Memory, fate: Fate, holder:
 
 def misstatement(case: Case, incident: Incident, fate: Fate) -> Finding | None:
     """The memory behind the answer misstates the very message that holds the right fact."""
-    if not incident.chain or incident.wrong is None:
+    if incident.wrong is None:
         return None
+    if not incident.chain:
+        # The answer shares no words with any hit, yet the first hit garbles that very message.
+        first = [find_origins(case, each.memory) for each in incident.served[:1] if each.memory and each.hit.returned]
+        cited = [step for step in first if any(each.message.id in _exchange(case, step) for each in fate.said)]
+        return distorted(case, cited[0]) if cited else None
     for step in incident.chain.steps:
         near = _exchange(case, step)
         message = next((each.message for each in fate.said if each.message.id in near), None)

@@ -6,8 +6,11 @@ from whymem._evidence.identity import compatible
 from whymem._match.claims import Claim
 from whymem._match.contrary import Disagreement
 from whymem._match.dispute import rivalry
-from whymem._match.distortion import Departure, Passage, departure
+from whymem._match.distortion import departure
+from whymem._match.matcher import surfaces
+from whymem._match.passage import Departure, Passage
 from whymem._match.tokens import Token
+from whymem._match.wording import rival_slots
 from whymem._records import Memory, Message, Record
 from whymem._times import surely_before
 from whymem._trace import Finding
@@ -22,7 +25,8 @@ _DIFFERENCES = {
     "value": "has {ours} where {source} has {theirs}",
     "date": "has {ours} where {source} means {theirs}",
     "name": "names {ours} where {source} names {theirs}",
-    "speaker": "gives to the wrong person what {source} says of {theirs}",
+    "speaker": "is about the wrong person: {source} says it of {theirs}",
+    "parties": "swaps who did it to whom in {source}",
     "maybe": "states as a fact what {source} only weighs, with {theirs}",
     "denial": "says the opposite of {source}",
 }
@@ -47,13 +51,25 @@ def departs_from(case: Case, memory: Memory, message: Message, wrong: Claim, rig
     """The memory has the wrong answer's detail in the place where its own source has the right one."""
     text, source = case.text(memory), case.text(message)
     how = rivalry(text, source, [token for token, _ in wrong.detail], right.asked(), case.matcher)
+    ours = [token for token in wrong.keys if text.whole.has(token)]
+    theirs = [found for token in right.keys if (found := source.whole.find(token)[1]) and not text.whole.has(token)]
+    first, second = rival_slots(ours, theirs, case.matcher)
+    if how is None and first:
+        how = Disagreement(surfaces(first), surfaces(second))
+    added = [token for token in text.tokens if how and token.surface in how.first] or first
+    if how is None or not (added or text.denials or source.denials):
+        return None
+    # The source may well have the word, in a clause about something else.
+    clauses = {
+        token.clause
+        for token in source.tokens
+        if text.whole.has(token) and not token.light and not token.is_key and not token.capital
+    }
+    in_place = [
+        token for token in added if (found := source.whole.find(token)[1]) and (found.clause in clauses or not clauses)
+    ]
     origins = find_origins(case, memory)
-    added = [token for token in text.tokens if how and token.surface in how.first]
-    if (
-        how is None
-        or not (added or text.denials or source.denials)
-        or any(source.whole.has(token) or _said_elsewhere(case, origins, token) for token in added)
-    ):
+    if in_place or any(not source.whole.has(token) and _said_elsewhere(case, origins, token) for token in added):
         return None
     return contradicts_source(case, memory, message, how)
 
@@ -83,6 +99,9 @@ def _weak(link: Link) -> bool:
 def _in_doubt(case: Case, origins: Origins, found: Departure) -> bool:
     """With a guessed source, a second guess that bears the memory out leaves no accusation."""
     text = case.text(origins.memory)
+    # With no time of writing to go by, the source is a guess among every talk, and any of them may have dated it.
+    if origins.version.since is None and (found.what == "date" or origins.links[0].share < _BEARS_OUT):
+        return True
     return found.what in ("speaker", "maybe", "denial") and any(
         link.share >= max(_BEARS_OUT, origins.links[0].share - 0.1)
         and not is_agents_own(link)
@@ -106,23 +125,21 @@ def _passage(case: Case, link: Link) -> Passage:
 
 def _said_elsewhere(case: Case, origins: Origins, token: Token) -> bool:
     """Whether another message gave the memory this value, so that it was put together and not distorted."""
-    memory, messages = origins.memory, case.evidence.messages
-    first = origins.current[0]
+    memory, messages, first = origins.memory, case.evidence.messages, origins.current[0]
     topic = [each for each in case.matcher.content(case.text(memory)) if not each.is_value and each is not token]
     latest = (origins.version.since or case.moment) + STAMP_SLACK
+    # A store with no history may have rewritten the memory in place, from a later message.
+    open_ended = first.basis == "inferred" and memory.updated_at is None and not case.evidence.recorded("audit")
     for place in case.matcher.messages.shortlist([(token, 3.0), *((each, 0.1) for each in topic)], 8):
-        message = messages[place]
-        text = case.text(message)
-        if (
-            not text.stated.has(token)
-            or surely_before(latest, message.at)
-            or not compatible(message.scope, memory.scope)
-        ):
+        message, text = messages[place], case.text(messages[place])
+        if message.role == "assistant" or not text.stated.has(token) or not compatible(message.scope, memory.scope):
             continue
-        same_thread = message.thread is not None and message.thread == getattr(first.parent, "thread", None)
         related = sum(text.whole.has(each) for each in topic)
-        if message.role != "assistant" and (
-            same_thread or (first.basis == "inferred" and (related or not token.is_value))
+        if surely_before(latest, message.at):
+            if open_ended and related and case.is_past(message) and not text.negations:
+                return True
+        elif (message.thread is not None and message.thread == getattr(first.parent, "thread", None)) or (
+            first.basis == "inferred" and (related or not token.is_value)
         ):
             return True
     return False

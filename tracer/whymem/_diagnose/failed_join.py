@@ -3,15 +3,17 @@
 from whymem._diagnose.finding import finding, said
 from whymem._diagnose.wrong_source import SOURCE_AGE
 from whymem._evidence.identity import compatible, names_of, squeezed
-from whymem._match.speech import tells_apart
+from whymem._match.speech import roles_of, tells_apart
+from whymem._match.text import Text
 from whymem._match.tokens import Token
 from whymem._records import Entity, Memory, Message, Scope
 from whymem._scopes import format_scope
+from whymem._times import surely_before
 from whymem._trace import Finding
 from whymem._walk.backward import entities_of
 from whymem._walk.case import Case
 from whymem._walk.forward import Holder
-from whymem._walk.links import Origins, is_derived
+from whymem._walk.links import Origins, Parent, is_derived
 from whymem._walk.origins import find_origins
 
 _SAMPLE = 200
@@ -99,11 +101,12 @@ def over_merge(case: Case, origins: Origins) -> Finding | None:
                 fix=f"Split {entity.id} in two and move each memory to its own. Do not merge entities on a like name "
                 "alone.",
             )  # fmt: skip
-    sources = [link.parent for link in origins.current[:50] if isinstance(link.parent, Message)]
+    sources = [link.parent for link in origins.current[:50]]
     names = [token for token in case.matcher.content(case.text(memory)) if case.matcher.is_name(token)]
     if len(sources) > 1 and not tells_apart(case.text(memory)):
         common = [name for name in names if sum(case.text(source).whole.has(name) for source in sources) > 1]
-        if (proof := _told_apart(case, memory, common)) and _draws_on_each(case, memory, sources, common):
+        twice = any(sum(token.term == name.term for token in case.text(memory).tokens) > 1 for name in common)
+        if not twice and (proof := _told_apart(case, memory, common)) and _draws_on_each(case, memory, sources, common):
             return finding(
                 case, "over_merge", memory, proof, *sources[:2],
                 summary=f"{said(memory)} joins two that {said(proof)} shows to be different.",
@@ -114,19 +117,35 @@ def over_merge(case: Case, origins: Origins) -> Finding | None:
 
 def _name_tokens(case: Case, entity: Entity) -> list[Token]:
     tokens = (token for name in names_of(entity) for token in case.matcher.text(name).tokens)
-    return [token for token in tokens if len(token.term) > 1 and token.term not in case.matcher.owners]
+    return [
+        token
+        for token in tokens
+        if (len(token.term) > 1 or token.term > "\u3000") and token.term not in case.matcher.owners
+    ]
 
 
 def _told_apart(case: Case, memory: Memory, names: list[Token]) -> Message | None:
     """A message that uses one of these names, and says that it means another of that name."""
     messages = case.evidence.messages
+    seen: list[tuple[Token, Text]] = []
+    told = None
     for place in case.matcher.messages.shortlist([(name, 1.0) for name in names], _SAMPLE):
         message, text = messages[place], case.text(messages[place])
         if message.role == "assistant" or not case.is_past(message) or not compatible(message.scope, memory.scope):
             continue
         if tells_apart(text, names):
             return message
-    return None
+        # Nobody is both a nephew and a landlord, unless one message says so.
+        roles = roles_of(text, names)
+        if (
+            len(roles) == 1
+            and seen
+            and not any(text.whole.has(role) or other.whole.has(roles[0]) for role, other in seen)
+        ):
+            told = told or message
+        seen += [(role, text) for role in roles]
+    both = any(first.term != second.term and text is other for first, text in seen for second, other in seen)
+    return None if both else told
 
 
 def _joins_both(case: Case, entity: Entity, proof: Message) -> bool:
@@ -140,10 +159,12 @@ def _joins_both(case: Case, entity: Entity, proof: Message) -> bool:
             return False
     memories = case.evidence.memories_by_entity.get(entity.id, [])[:50]
     sources = {link.parent.id for memory in memories for link in find_origins(case, memory).current}
-    return len(sources) > 1
+    return len(sources) > 1 or (
+        len(memories) > 1 and proof.id in sources and any(surely_before(each.at, proof.at) for each in memories)
+    )
 
 
-def _draws_on_each(case: Case, memory: Memory, sources: list[Message], names: list[Token]) -> bool:
+def _draws_on_each(case: Case, memory: Memory, sources: list[Parent], names: list[Token]) -> bool:
     taken = [
         {
             token.term

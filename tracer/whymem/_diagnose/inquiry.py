@@ -166,7 +166,10 @@ class Inquiry:
         case = self.case
         standing = case.standing(memory)
         if standing.state in (State.RETIRED, State.REPLACED, State.LATE):
-            case.note(f"{memory.id} was {standing.state.value} at the moment judged ({human_time(standing.since)})")
+            case.note(
+                f"at the moment judged, {memory.id} was {standing.state.value}; that dates from "
+                f"{human_time(standing.since)}"
+            )
         chain = self.chain = walk_back(case, memory)
         text = case.text(memory)
         expected = self._right_fact(text, "memory")
@@ -203,7 +206,7 @@ class Inquiry:
         self._add(iter([missing_settlement.missed_delete(case, row, proven=True)]))
         memory = case.history.memory(row.memory)
         if memory is not None:
-            case.hop(row, memory, "recorded", "the memory that it changed")
+            case.note(f"the walk starts from {memory.id}, which {row.id} changed")
             self._memory(case.history.as_of(memory, case.moment))
         elif not self.findings:
             self.findings.append(

@@ -6,6 +6,7 @@ from whymem._diagnose import (
     not_memory,
     retrieval_miss,
     silent_conflict,
+    undecided,
     wrong_source,
 )
 from whymem._diagnose.disputes import conflict, misstatement
@@ -14,7 +15,7 @@ from whymem._diagnose.incident import Findings, Incident
 from whymem._diagnose.stopped import undelivered, unsettled
 from whymem._diagnose.unbacked import backed_by_nothing
 from whymem._diagnose.undecided import conclusion
-from whymem._evidence.history import State
+from whymem._evidence.history import State, time_key
 from whymem._match.claims import Claim
 from whymem._match.contrary import Disagreement
 from whymem._records import Job, Memory, Message
@@ -37,7 +38,9 @@ def with_right_fact(case: Case, incident: Incident, fate: Fate) -> Findings:
     disputed = next(filter(None, (conflict(case, incident, each) for each in (fate, *fate.others))), None)
     yield disputed  # 3
     if fate.delivered:
-        if case.answer and not disputed:
+        if (served := fate.delivered.served) and not served.hit.text and fate.delivered.standing.rewritten:
+            yield undecided.text_unknown(case, fate.delivered)
+        elif case.answer and not disputed:
             used = next(
                 (each.memory for each in incident.backers[:1] if each.memory.id != fate.delivered.memory.id), None
             )
@@ -105,6 +108,7 @@ def _should_not_have_answered(case: Case, incident: Incident) -> Findings:
 
 def _broken_hops(case: Case, step: Origins, chain: Chain, *, known_wrong: bool = False) -> Findings:
     merged = failed_join.over_merge(case, step)
+    yield wrong_source.foreign_source(case, step)
     yield wrong_source.retired_parent(case, step, chain)
     yield None if merged else distorted(case, step)
     yield wrong_source.ungrounded(case, step)
@@ -120,7 +124,7 @@ def _rivals(case: Case, memory: Memory, chain: Chain) -> Findings:
     yield from (silent_conflict.drift(case, memory, other) for other, _ in rivals)
     for other, how in rivals[:3]:
         if not silent_conflict.drift(case, memory, other):
-            older = other.at is not None and memory.at is not None and other.at < memory.at
+            older = other.at is not None and time_key(other) < time_key(memory)
             pair = (other, memory, Disagreement(how.second, how.first)) if older else (memory, other, how)
             yield silent_conflict.both_live(case, *pair, known_wrong=False)
     if not rivals and (found := correction_of(case, memory, chain.sources)):
@@ -130,6 +134,7 @@ def _rivals(case: Case, memory: Memory, chain: Chain) -> Findings:
 def uncaught_correction(case: Case, memory: Memory, message: Message) -> Finding | None:
     """The user took a memory back, and it is still live."""
     fate = follow(case, Claim.of(case.matcher, case.text(message), other=case.text(memory)), [], {memory.id}, message)
+    fate.holders = [each for each in fate.holders if each.memory.id != memory.id]
     if fate.live:
         return silent_conflict.both_live(case, memory, fate.live.memory, Disagreement((), ()), known_wrong=False)
     if second := fate.holder(State.LIVE, second=True):
@@ -144,6 +149,7 @@ def _backed_by_memory(case: Case, incident: Incident, chain: Chain) -> Finding:
             yield from _broken_hops(case, step, chain, known_wrong=True)
         for row in missing_settlement.deletes_meant_for(case, chain.head, []):
             yield missing_settlement.missed_delete(case, row, chain.head)
+        yield wrong_source.unsaid(case, chain.steps[0], incident.wrong)
         yield wrong_source.expired(case, chain.head)
         yield from (wrong_source.old_when_written(case, step) for step in chain.steps)
 

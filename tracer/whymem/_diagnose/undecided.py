@@ -69,6 +69,11 @@ def messages_missing(case: Case) -> str:
     )
 
 
+def text_unknown(case: Case, holder: Holder) -> Finding:
+    summary = f"{said(holder.memory)} was returned and holds the right fact today, but {holder.standing.doubt}."
+    return blind_spot(case, summary, "Log the text of each hit, or keep audit rows.", holder.memory)
+
+
 def retired_at_unknown_time(case: Case, memory: Memory, doubt: str) -> Finding:
     summary = f"It turns on whether {said(memory)} was still live at the recall, and {doubt}."
     return blind_spot(case, summary, "Record the time at which a memory is retired.", memory)

@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 
 from whymem._diagnose.finding import finding, said
 from whymem._evidence.history import State
-from whymem._evidence.identity import Relation
+from whymem._evidence.identity import Relation, compatible
 from whymem._match.claims import STATED, Claim
 from whymem._match.contrary import disagreement, says_the_same
+from whymem._match.dates import is_date
 from whymem._match.detect import detect_language
 from whymem._match.speech import agrees
 from whymem._records import Answer, Memory, Message
@@ -20,6 +21,7 @@ from whymem._walk.case import STAMP_SLACK, Case
 from whymem._walk.links import Link, Origins
 
 _ABOUT_THE_AGENT = re.compile(r"(?i)\b(assistant|agent|was (told|advised|given|recommended|shown))\b")
+_ONE_SITTING = timedelta(hours=1)
 # A source can be a little older than the memory that was made from it.
 SOURCE_AGE = timedelta(days=1)
 
@@ -35,6 +37,21 @@ def foreign_scope(case: Case, backer: Backer) -> Finding | None:
         "asking.",
         fix=f"Filter every search by the asker ({asker}); this one searched {format_scope(identity.search)}. "
         f"Leave {memory.id} as it is, and treat this as a possible leak of its owner's data.",
+    )  # fmt: skip
+
+
+def foreign_source(case: Case, origins: Origins) -> Finding | None:
+    """A memory was made from someone else's messages alone."""
+    memory, links = origins.memory, origins.current
+    if not links or any(link.basis != "recorded" or compatible(memory.scope, link.parent.scope) for link in links):
+        return None
+    source = links[0].parent
+    return finding(
+        case, "foreign_scope", memory, source,
+        summary=f"{said(memory)} is stored under {format_scope(memory.scope)}, and was made from {said(source)}, which "
+        f"belongs to {format_scope(source.scope)}.",
+        fix=f"Move {memory.id} to its owner, and take a write's scope from its source. Treat this as a possible leak.",
+        proven=case.answer is None,
     )  # fmt: skip
 
 
@@ -98,14 +115,16 @@ def ungrounded(case: Case, origins: Origins) -> Finding | None:
     own = [link for link in links if is_agents_own(link) and not _only_asks(case, memory, link)]
     if not own or origins.broken or _ABOUT_THE_AGENT.search(memory.text):
         return None
-    if any(_vouches(case, memory, link.parent) for link in (*links, *origins.runners_up) if not is_agents_own(link)):
+    if any(
+        _vouches(case, memory, link.parent, own) for link in (*links, *origins.runners_up) if not is_agents_own(link)
+    ):
         return None
     for link in own:
         if isinstance(link.parent, Message):
             earlier, later = case.evidence.neighbours(link.parent, 3)
-            if any(turn.role != "assistant" and _vouches(case, memory, turn) for turn in earlier):
+            if any(turn.role != "assistant" and _vouches(case, memory, turn, own) for turn in earlier):
                 return None
-            if later and later[0].role == "user" and _accepts(case, memory, later[0]):
+            if later and later[0].role == "user" and _accepts(case, memory, later[0], own):
                 return None
     recorded = links[0].basis == "recorded"
     if not recorded and not memory.likely_sources and not messages_complete(case, memory):
@@ -132,17 +151,19 @@ def _only_asks(case: Case, memory: Memory, link: Link) -> bool:
     return any(reply.role == "user" for reply in case.evidence.neighbours(link.parent)[1])
 
 
-def _vouches(case: Case, memory: Memory, source: Message | Memory | Answer) -> bool:
+def _vouches(case: Case, memory: Memory, source: Message | Memory | Answer, own: list[Link]) -> bool:
     text, claim = case.text(source), case.text(memory)
     if isinstance(source, Memory) or agrees(text):
         return True
     if any(token.is_value and not text.stated.has(token) for token in claim.tokens):
         return False
-    return Claim.of(case.matcher, claim).match(text, on_topic=True).score >= STATED
+    # What counts is what the agent said: the user may well have given the subject.
+    told = [token for token in claim.tokens if any(case.text(link.parent).stated.has(token) for link in own)]
+    return Claim.of(case.matcher, claim, tokens=told or None).match(text, on_topic=True).score >= STATED
 
 
-def _accepts(case: Case, memory: Memory, reply: Message) -> bool:
-    return not surely_before((memory.at or case.moment) + STAMP_SLACK, reply.at) and _vouches(case, memory, reply)
+def _accepts(case: Case, memory: Memory, reply: Message, own: list[Link]) -> bool:
+    return not surely_before((memory.at or case.moment) + STAMP_SLACK, reply.at) and _vouches(case, memory, reply, own)
 
 
 def messages_complete(case: Case, memory: Memory) -> bool:
@@ -155,6 +176,12 @@ def unsourced(case: Case, origins: Origins, *, known_wrong: bool = False) -> Fin
     if origins.broken or not messages_complete(case, memory) or _another_language(case, origins):
         return None
     text = case.text(memory)
+    if (
+        origins.version.since is None
+        and not known_wrong
+        and any(map(case.matcher.messages.knows, case.matcher.content(text)))
+    ):
+        return None
     nearby = [link.parent for link in origins.current[:50]] + [each for each in (origins.unexplained,) if each]
     # Where the message has a number, the memory's may have been worked out from it.
     counted = any(case.text(each).whole.values for each in nearby)
@@ -162,7 +189,7 @@ def unsourced(case: Case, origins: Origins, *, known_wrong: bool = False) -> Fin
         token.is_key
         and token.term not in case.matcher.owners
         and not case.matcher.messages.knows(token)
-        and not (token.is_value and counted)
+        and not (token.is_value and (counted or is_date(token)))
         for token in text.tokens
     )
     if origins.current:
@@ -176,6 +203,22 @@ def unsourced(case: Case, origins: Origins, *, known_wrong: bool = False) -> Fin
         memory
     )[0]:
         return None
+    return _no_source(case, origins)
+
+
+def unsaid(case: Case, origins: Origins, wrong: Claim | None) -> Finding | None:
+    """The nearest message is an old and faint match, and has nothing of the detail that the user says is wrong."""
+    links, written = origins.current, origins.version.since
+    if wrong is None or not links or not messages_complete(case, origins.memory) or _another_language(case, origins):
+        return None
+    faint = all(link.basis == "inferred" and link.via is None and link.share < STATED for link in links)
+    old = written is not None and all(link.parent.at and written - link.parent.at > _ONE_SITTING for link in links)
+    spoken = any(wrong.match(case.text(link.parent), on_topic=True).words for link in (*links, *origins.runners_up))
+    return _no_source(case, origins) if faint and old and not spoken else None
+
+
+def _no_source(case: Case, origins: Origins) -> Finding:
+    memory = origins.memory
     return finding(
         case, "unsourced", memory, *(link.parent for link in origins.current[:1]),
         summary=f"{said(memory)} has no source: the messages are all on record, and none speaks of the matter.",
@@ -204,7 +247,8 @@ def expired(case: Case, memory: Memory) -> Finding | None:
         return None
     return finding(
         case, "stale", memory,
-        summary=f"{said(memory)} expired on {human_time(memory.expires_at)}, and is still in use.",
+        summary=f"{said(memory)} expired on {human_time(memory.expires_at)}, and "
+        f"{'was still used' if case.answer else 'is still in the store'}.",
         fix=f"Filter expired memories out of the search, and refresh the fact in {memory.id} from its source.",
         proven=case.answer is None,
     )  # fmt: skip

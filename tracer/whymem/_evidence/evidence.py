@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
+from heapq import nsmallest
 
 from whymem._contract import Selection
 from whymem._evidence.copies import Copies
@@ -49,6 +50,7 @@ class Evidence:
         self.memories: list[Memory] = by_kind["memory"]  # type: ignore[assignment]
         """Every text that a memory holds or once held, so an id may come more than once."""
         self.memories += self._from_audit_rows()
+        self._usual_scope = identity.asker if identity.is_own(identity.asker) else None
         self._relations: dict[object, Relation] = {}
         self._matchers: dict[str, Matcher] = {}
         self._answer_indexes: dict[str, Index] = {}
@@ -66,7 +68,7 @@ class Evidence:
         return self._relations[key]
 
     def is_own(self, record: Record) -> bool:
-        return self.relation(record) in (Relation.SAME, Relation.SECOND)
+        return record.scope == self._usual_scope or self.relation(record) in (Relation.SAME, Relation.SECOND)
 
     def complete(self, kind: str, at: datetime | None = None, scope: Scope | None = None) -> bool:
         """Whether an absence of this kind proves anything, from that time on."""
@@ -77,7 +79,7 @@ class Evidence:
 
     def matcher(self, texts: Iterable[str]) -> Matcher:
         """The matcher for the language of these texts, or else of the slice."""
-        code = detect_language(texts) or self._language
+        code = detect_language(texts, self._language) or self._language
         if code not in self._matchers:
             asker = self.identity.asker
             self._matchers[code] = Matcher(
@@ -207,8 +209,9 @@ class Evidence:
 
     @cached_property
     def _language(self) -> str:
-        texts = sorted([each.text for each in self.memories[:2000]] + [each.text for each in self.messages[:2000]])
-        return detect_language(texts[:: len(texts) // _LANGUAGE_SAMPLE + 1]) or "en"
+        texts = [each.text for each in self.memories] + [each.text for each in self.messages]
+        # Chosen by their content, so that the order of the rows cannot matter.
+        return detect_language(nsmallest(_LANGUAGE_SAMPLE, texts, key=_scrambled)) or "en"
 
     def _from_audit_rows(self) -> list[Memory]:
         """Deleted memories, and the past texts of the others."""
@@ -221,6 +224,10 @@ class Evidence:
             if memory is not None and self.identity.is_own(memory.scope):
                 found += [memory] * (memory.id not in stored) + self.history.other_texts(memory)
         return found
+
+
+def _scrambled(text: str) -> str:
+    return text[-3:-12:-1]
 
 
 def _turn_key(message: Message) -> tuple[object, ...]:

@@ -30,6 +30,8 @@ class Standing(Struct, frozen=True):
     row: Audit | None = None
     doubt: str | None = None
     """Why the store cannot prove this standing at the moment, if it cannot."""
+    rewritten: bool = False
+    """Whether the doubt is about its text, which was changed afterwards without a trace."""
 
 
 class Version(Struct, frozen=True):
@@ -50,6 +52,17 @@ def in_order(records: list[Audit]) -> list[Audit]:
 
 def time_key(record: Record) -> tuple[datetime, float]:
     return record.at or _DAWN, record.seq or 0
+
+
+def _order(time: datetime | None, moment: datetime, row: Record | None, recall: Record | None) -> int:
+    """Below zero if something happened before the moment, above zero if after it, and zero if nothing shows which."""
+    if surely_before(time, moment) or surely_before(moment, time):
+        return -1 if surely_before(time, moment) else 1
+    if time is None or row is None or recall is None or row.seq is None or recall.seq is None:
+        return 0
+    # Each table of a database counts for itself.
+    one_count = all((row.origin or {}).get(key) == (recall.origin or {}).get(key) for key in ("store", "table"))
+    return (row.seq > recall.seq) - (row.seq < recall.seq) if one_count else 0
 
 
 def _same(first: str | None, second: str | None) -> bool:
@@ -105,32 +118,47 @@ class History:
         text = self.version_at(memory, moment).text
         return memory if text == memory.text else replace(memory, text=text)
 
-    def standing(self, memory: Memory, moment: datetime) -> Standing:
-        """How the memory, with this very text, stood at a moment."""
+    def standing(self, memory: Memory, moment: datetime, recall: Record | None = None) -> Standing:
+        """How the memory, with this very text, stood at a moment. The store's order against `recall` breaks a tie."""
         version = self.version_of(memory, moment)
-        if surely_before(moment, version.since):
+        written = _order(version.since, moment, version.row or memory, recall)
+        if written > 0:
             return Standing(State.LATE, version.since, version.row)
         if not version.landed:
             return Standing(State.PHANTOM, version.since, version.row)
         current = self.version_at(memory, moment)
-        if not _same(current.text, memory.text) and version in (versions := self.versions(memory)):
+        if not _same(current.text, memory.text) and version in (versions := self.versions(memory))[:-1]:
             following = versions[versions.index(version) + 1]
             return Standing(State.REPLACED, following.since, following.row)
         ending = self._ending(memory)
         if ending and ending.since is None:
             return replace(ending, doubt=f"the store does not say when {memory.id} was retired")
-        if ending and surely_before(ending.since, moment):
+        if ending and _order(ending.since, moment, ending.row, recall) < 0:
             return ending
         if surely_before(memory.expires_at, moment):
             return Standing(State.EXPIRED, memory.expires_at)
-        doubt = None
-        if version.since is not None and not surely_before(version.since, moment):
-            doubt = f"{memory.id} was written too close to the moment judged for the times to show which came first"
-        elif version.row is None and version.since == memory.at and surely_before(moment, memory.updated_at):
-            doubt = f"{memory.id} was changed after the moment judged, and no audit row shows what it said before"
-        elif self.is_ghost(memory) and self.rows(memory.id):
-            doubt = f"{memory.id} is known only from its audit rows, so its write may never have landed"
-        return Standing(State.LIVE, version.since, version.row, doubt)
+        live = Standing(State.LIVE, version.since, version.row)
+        if (
+            version.row is None
+            and version.since == memory.at
+            and surely_before(moment, memory.updated_at)
+            and not ending
+        ):
+            return replace(
+                live,
+                rewritten=True,
+                doubt=f"{memory.id} was changed after the moment judged, and no audit row shows what it said before",
+            )
+        if version.since is not None and not written:
+            return replace(
+                live,
+                doubt=f"{memory.id} was written too close to the moment judged for the times to show which came first",
+            )
+        if self.is_ghost(memory) and self.rows(memory.id) and not ending:
+            return replace(
+                live, doubt=f"{memory.id} is known only from its audit rows, so its write may never have landed"
+            )
+        return live
 
     def unheeded_delete(self, memory: Memory, moment: datetime) -> Audit | None:
         """A row that says deleted, of a memory that the store still holds as live."""

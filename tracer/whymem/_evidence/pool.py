@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from whymem._contract import Selection
 from whymem._evidence.source import Source
 from whymem._reader import merged
-from whymem._records import Audit, Memory, Record
+from whymem._records import Audit, Gap, Memory, Record, text_of
 
 _NEVER_SOURCES = ("audit", "recall", "job", "entity")
 
@@ -25,6 +25,7 @@ class Pool:
         by_id = self.by_id
         for record in records:
             if record.id in by_id:
+                self._note_clash(by_id[record.id], record)
                 by_id[record.id] = merged(by_id[record.id], record)
                 continue
             by_id[record.id] = record
@@ -32,6 +33,12 @@ class Pool:
                 self._by_native.setdefault(record.native_id, []).append(record.id)
             if type(record) is Audit and record.memory:
                 self.audits_of.setdefault(record.memory, []).append(record)
+
+    def _note_clash(self, first: Record, second: Record) -> None:
+        stores = [(record.origin or {}).get("store") for record in (first, second)]
+        if stores[0] != stores[1] and (first.kind, text_of(first).split()) != (second.kind, text_of(second).split()):
+            reason = f"{stores[0]} and {stores[1]} give the id {first.id} to different records; the first is used"
+            self.source.gaps[Gap(reason, harmless=first.kind == second.kind)] = None
 
     def need(self, ids: Iterable[str]) -> None:
         """Fetch these ids, unless they are here. That read comes after the slice's, so it also sees a late write."""

@@ -51,13 +51,35 @@ def _small_after(text: Text, token: Token) -> set[str]:
 
 
 def bygone(text: Text) -> bool:
-    """Whether a text tells of the past, which cannot contradict the present."""
-    if "born" in text.folded or text.cues("changes"):
+    """Whether a text tells of the past, which cannot contradict the present. A change that it made still holds."""
+    if "born" in text.folded:
         return False
-    if text.cues("past"):
-        return True
-    verb = next((token for token in text.tokens[:2] if token.kind is Kind.WORD and not token.capital), None)
-    verb = text.tokens[0] if text.tokens and text.tokens[0].surface.endswith("ed") else verb
-    if text.lexicon.code != "en" or verb is None or word_before(text, verb) in _AUXILIARIES:
-        return False
-    return verb.surface.endswith("ed") or text.lexicon.is_irregular_past(verb.surface)
+    verb = _past_verb(text)
+    changes = text.cues("changes")
+    if verb is not None:
+        return not any(
+            start <= verb.start < end or text.folded[start:end] in ("now", "instead") for start, end in changes
+        )
+    return bool(text.cues("past")) and not changes
+
+
+def is_event(text: Text) -> bool:
+    """Whether a text tells of something that happened, a change included."""
+    return "born" not in text.folded and _past_verb(text) is not None
+
+
+def _past_verb(text: Text) -> Token | None:
+    words = [token for token in text.tokens[:6] if not token.is_value][:3]
+    verb = next(
+        (token for token in words if token.kind is Kind.WORD and not token.capital and token.term != "just"), None
+    )
+    verb = words[0] if words and words[0].surface.endswith("ed") else verb
+    if text.lexicon.code != "en" or verb is None or word_before(text, verb) in _AUXILIARIES or words.index(verb) > 1:
+        return None
+    if (
+        text.lexicon.term("get") == verb.term
+        and words[-1] is not verb
+        and words[words.index(verb) + 1].surface.endswith("ed")
+    ):
+        return words[words.index(verb) + 1]
+    return verb if verb.surface.endswith("ed") or text.lexicon.is_irregular_past(verb.surface) else None

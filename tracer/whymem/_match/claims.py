@@ -6,13 +6,14 @@ from datetime import datetime
 from msgspec import Struct
 
 from whymem._match.change import current_tokens
-from whymem._match.contrary import denies
+from whymem._match.contrary import denies, forbids
 from whymem._match.dates import implied_dates, is_date
 from whymem._match.dispute import Asked
 from whymem._match.matcher import Matcher, surfaces
 from whymem._match.speech import admissions, agrees, asserted
 from whymem._match.text import Bag, Text
 from whymem._match.tokens import Kind, Token, comparable
+from whymem._match.wording import word_after, word_before
 
 STATED = 0.5
 """The share of a claim's detail from which a text states it."""
@@ -23,6 +24,7 @@ CLOSE = 0.15
 _UNKNOWN_WORD = 0.4
 _FROM_CONTEXT = 0.7
 _OFF_TOPIC = 0.9
+_THIRD_PARTY = 0.35
 _TELLING = 3.0
 _ALREADY_STATED = 0.8
 _SHORT_REPLY = 8
@@ -94,9 +96,7 @@ class Claim:
         ] or tokens
         asked = question.tokens if question else []
         rest = Bag(list(other.tokens if other_tokens is None else other_tokens) if other else [], matcher.lexicon)
-        opposed = (
-            other if other and rest.tokens and (denies(text, other, matcher) or denies(other, text, matcher)) else None
-        )
+        opposed = other if other and rest.tokens and not admissions(other) and _opposed(text, other, matcher) else None
         detail = tokens
         for given in (Bag([*asked, *rest.tokens], matcher.lexicon), rest, Bag(asked, matcher.lexicon)):
             fresh = [token for token in tokens if given.find(token)[0] < 1 and not _echoes(token, given)]
@@ -197,6 +197,8 @@ class Claim:
             score *= 1 - _OFF_TOPIC * max(0.0, 1 - mass / _TELLING) * max(0.0, 1 - topic / _ON_TOPIC)
         if self._on_another_date(bag, supporting) or (not topic and self._another_matter(text, supporting)):
             score *= STATED
+        if self._about_a_third_party(text):
+            score *= _THIRD_PARTY
         if self._about_someone_else(text, author):
             score *= _OTHER_PERSON
         missing = surfaces(token for token, _ in self.detail if not strengths[token.term] and not token.light)
@@ -239,7 +241,9 @@ class Claim:
         ours, theirs = self.keys[0], supporting[0]
         if ours.kind is Kind.NUMBER:
             return not ours.role and bool(theirs.role or theirs.noun)
-        return not ours.is_value and len(self.matcher.content(text)) > 3
+        # A title in several words, such as "Abide With Me", is no chance match.
+        titled = self.text.source[ours.start + len(ours.surface) :].lstrip()[:1].isupper()
+        return not ours.is_value and not titled and len(self.matcher.content(text)) > 3
 
     def _on_another_date(self, bag: Bag, supporting: list[Token]) -> bool:
         """Whether the day matches and the month, which the question gave, is another."""
@@ -257,9 +261,42 @@ class Claim:
     def _contradicted(self, text: Text, supporting: list[Token]) -> bool:
         if self.against is not None and bool(self.text.denials) and not text.is_negative_at(supporting, self.text):
             return not any(token.is_key for token in supporting)
-        if denies(text, self.text, self.matcher):
+        if denies(text, self.text, self.matcher) or (self.against is not None and forbids(text, self.text)):
             return not any(token.is_value and not _denied(token, text) for token in supporting)
         return denies(self.text, text, self.matcher) and not any(token.is_value for token in supporting)
+
+    def _about_a_third_party(self, text: Text) -> bool:
+        """The fact is about the asker, and the text begins with a relative or a name that nobody asked about."""
+        matcher, opening = self.matcher, self.text.folded.partition(" ")[0]
+        personal = opening in ("she", "he", "you", "i") or matcher.lexicon.term(opening or " ") in matcher.owners
+        if not personal or len(matcher.authors) > 1 or not text.tokens:
+            return False
+        asked = Bag([*self._topic_tokens, *(self._other.tokens if self._other else ())], matcher.lexicon)
+        subject = next((token for token in text.tokens[:2] if token.term not in matcher.owners), None)
+        if (
+            subject is None
+            or asked.has(subject)
+            or any(token.term in matcher.lexicon.relations for token in asked.tokens)
+        ):
+            return False
+        if any(word in matcher.lexicon.first_person and start > subject.start for start, word in text.small_words):
+            return False
+        if subject.term in matcher.lexicon.relations:
+            return not any(
+                token.is_key and asked.has(token) and not word_before(text, token)
+                for token in text.tokens[1:3]
+                if token.start > subject.start
+            ) and word_after(text, subject) not in ("and", "is")
+        known = any(matcher.memories.places(term) or term == matcher.lexicon.term(opening) for term in matcher.owners)
+        mentions_owner = not matcher.owners.isdisjoint(text.whole.by_term)
+        return (
+            known
+            and subject.leads
+            and matcher.is_name(subject)
+            and not mentions_owner
+            and bool(text.tokens[1:])
+            and asked.has(text.tokens[1])
+        )
 
     def _about_someone_else(self, text: Text, author: str | None) -> bool:
         """Where several people speak, a text is about its author, or else about whom it names first."""
@@ -278,11 +315,15 @@ def states_already(answer: Text, fact: Text, question: Text | None, matcher: Mat
     keys = [token for token in claim.keys if spoken.has(token)]
     if match.score < _ALREADY_STATED or (admissions(answer) and not keys):
         return False
-    if not keys and bool(fact.negations) != bool(answer.negations):
+    if forbids(fact, answer) or forbids(answer, fact) or (not keys and bool(fact.negations) != bool(answer.negations)):
         return False
     given = Bag([*fact.tokens, *(question.tokens if question else ())], matcher.lexicon)
     rival = any(token.is_key and token.term not in matcher.owners and not given.has(token) for token in answer.tokens)
     return not match.missing or (len(keys) == len(claim.keys) > 0 and not rival)
+
+
+def _opposed(first: Text, second: Text, matcher: Matcher) -> bool:
+    return any(forbids(one, other) or denies(one, other, matcher) for one, other in ((first, second), (second, first)))
 
 
 def _people(bag: Bag, matcher: Matcher) -> set[str]:

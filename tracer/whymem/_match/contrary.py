@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from whymem._match.change import abandoned, bygone
+from whymem._match.change import abandoned, bygone, is_event
+from whymem._match.dates import is_date
 from whymem._match.matcher import Matcher, surfaces
 from whymem._match.text import Text
 from whymem._match.tokens import Kind, Token
@@ -50,6 +51,12 @@ def denies(text: Text, other: Text, matcher: Matcher) -> bool:
             if (not theirs and not keyed) or (len(shared) >= 2 * len(ours) and not swapped(text, ours, other, theirs)):
                 return True
     return False
+
+
+def forbids(text: Text, other: Text) -> bool:
+    """Whether the first thing that `text` denies is affirmed in `other`. It asks less than `denies` does."""
+    found = (other.stated.find(denial[0])[1] for denial in text.denials_against(other))
+    return any(token is not None and not other.is_negative_at([token], text) for token in found)
 
 
 def disagreement(
@@ -112,6 +119,8 @@ def says_the_same(first: Text, second: Text, matcher: Matcher, asked: Text | Non
         return False
     if not ours or not theirs:
         return len(ours) + len(theirs) <= len(shared)
+    if len(ours) == len(theirs) == 1 and all(token.surface.endswith("ing") for token in ours + theirs):
+        return True
     beyond = [token for token in shared if not (asked and asked.whole.has(token))]
     return bool(beyond) and len(shared) + len(beyond) > len(ours) + len(theirs)
 
@@ -138,6 +147,14 @@ def _exclusive(
         habit = first[0].kind is Kind.WEEKDAY and not (
             _places(older, first[0]) or word_before(older, first[0]) in COPULAS
         )
+        stamped = any(text.cues("stamps") or is_event(text) for text in (older, newer))
+        if (
+            is_date(first[0])
+            and stamped
+            and not newer.cues("replacing")
+            and not (changed and word_before(newer, second[0]) == "to")
+        ):
+            return False
         return not _is_label(older, first[0]) and (changed or (len(slots) == 1 and not habit))
     if second[0].term in matcher.lexicon.contrasts.get(first[0].term, ()):
         prefers = any(token.term == matcher.lexicon.term("prefer") for token in shared)
@@ -152,6 +169,8 @@ def _exclusive(
     if not (_adjacent(older, first) and _adjacent(newer, second)):
         return False
     linked = word_before(older, first[0]), word_before(newer, second[0])
+    if "and" in linked or (not first[0].is_key and linked[0] != linked[1]):
+        return False
     if changed and (single or linked[0] == linked[1]):
         return True
     if linked[0] != linked[1]:

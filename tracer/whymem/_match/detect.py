@@ -41,8 +41,11 @@ for _code, _words in _COMMON_WORDS.items():
         _LANGUAGES_OF.setdefault(_word, []).append(_code)
 
 
-def detect_language(texts: Iterable[str]) -> str | None:
-    """The code of the likeliest language, or None if the texts give too little to go on."""
+def detect_language(texts: Iterable[str], usual: str | None = None) -> str | None:
+    """The code of the likeliest language, or None if the texts give too little to go on.
+
+    `usual` is the language of the texts around these, which wins unless another is clearly ahead.
+    """
     text = " ".join(part[:400] for part in texts).lower()
     votes: Counter[str] = Counter()
     for word in set(_WORD.findall(text)):
@@ -56,4 +59,4 @@ def detect_language(texts: Iterable[str]) -> str | None:
     ranked = sorted(votes.items(), key=lambda vote: (-vote[1], vote[0] != "en", vote[0]))
     if not ranked or ranked[0][1] < 2:
         return None
-    return ranked[0][0]
+    return usual if usual and votes[usual] and votes[usual] + 1 >= ranked[0][1] else ranked[0][0]

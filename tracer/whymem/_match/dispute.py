@@ -53,6 +53,9 @@ def rivalry(
     given_up = [token for token in shared if right.whole.find(token)[1] in left]
     if theirs and given_up and not bygone(wrong) and not any(map(fact.current.has, given_up[:1])):
         return Disagreement(surfaces(given_up), surfaces(theirs))
+    unshared = [len(residue(a, b, matcher)) for a, b in ((wrong, right), (right, wrong))]
+    if bool(wrong.denials) != bool(right.denials) and len(shared) > 1 and max(unshared) <= 1:
+        return polarity(wrong, right)
     ours = [token for token in ours if not right.whole.has(token)]
     rest_ours = [token for token in residue(wrong, right, matcher) if token not in ours]
     rest_theirs = [token for token in residue(right, wrong, matcher) if token not in theirs]

@@ -1,13 +1,13 @@
 """Does a memory say something other than its source did?"""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
-
-from msgspec import Struct
+from datetime import timedelta
 
 from whymem._match.contrary import denies
 from whymem._match.dates import date_tokens, exact_days, implied_dates, is_date
 from whymem._match.matcher import Matcher, surfaces
+from whymem._match.passage import Departure, Passage, bears_out, counts, taken
+from whymem._match.speaker import other_speaker
 from whymem._match.speech import refuses
 from whymem._match.text import Bag, Text
 from whymem._match.tokens import Kind, Token, comparable, same_value
@@ -16,53 +16,34 @@ from whymem._match.wording import word_before
 _ROUNDING = ("about", "around", "roughly", "approx", "nearly", "almost", "over", "under", "~", "than", "least", "most")
 
 
-class Passage(Struct, frozen=True):
-    """A source, with what is needed to read it."""
-
-    text: Text
-    at: datetime | None = None
-    author: str | None = None
-    spoken: bool = True
-    """False for a parent memory or a document."""
-    before: Text | None = None
-    around: tuple[Text, ...] = ()
-
-
-class Departure(Struct, frozen=True):
-    """How a memory differs from one of its sources."""
-
-    what: str
-    """value, date, name, speaker, maybe or denial."""
-    source: int
-    """Which of the sources."""
-    ours: tuple[str, ...] = ()
-    theirs: tuple[str, ...] = ()
-
-
 def departure(
     memory: Text, sources: Sequence[Passage], matcher: Matcher, said_elsewhere: Callable[[Token], bool]
 ) -> Departure | None:
     """The first way in which the memory misstates its sources, best source first. Leaving out is not misstating."""
     known = [token for source in sources for token in source.text.tokens + implied_dates(source.text, source.at)]
     known += [token for source in sources for text in source.around for token in text.tokens]
+    # Extractors often stamp a memory with the day of the talk.
+    known += [token for source in sources if source.at for token in date_tokens(source.at.date())[:3]]
     pool = Bag(known, matcher.lexicon)
     added = [token for token in matcher.content(memory) if not pool.has(token)]
     for number, source in enumerate(sources):
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Departure(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
-    if len(sources) == 1 and (crossed := _crossed(memory, sources[0].text, matcher)):
+    if len(sources) == 1 and (
+        crossed := _ruled_out(memory, sources[0].text) or _crossed(memory, sources[0].text, matcher)
+    ):
         return crossed
-    on_topic = [(number, source) for number, source in enumerate(sources) if _shared(memory, source, matcher)]
+    on_topic = [(number, source) for number, source in enumerate(sources) if taken(memory, source, matcher)]
     if not on_topic and sources and (refused := _refused(memory, sources[0], matcher)):
         return refused
-    for check in (_other_speaker, _dropped_hedge, _flipped):
+    for check in (_bound_turned, other_speaker, _dropped_hedge, _flipped):
         # One source that bears the memory out is enough.
         found = [check(memory, number, source, matcher) for number, source in on_topic]
         if (
             found
             and found[0]
             and not any(
-                not each and _bears_out(memory, source, matcher)
+                not each and bears_out(memory, source, matcher)
                 for each, (_, source) in zip(found, on_topic, strict=True)
             )
         ):
@@ -70,30 +51,17 @@ def departure(
     return None
 
 
-def _bears_out(memory: Text, source: Passage, matcher: Matcher) -> bool:
-    return 2 * len(_shared(memory, source, matcher)) >= len(matcher.content(memory))
-
-
-def _shared(memory: Text, source: Passage, matcher: Matcher) -> list[Token]:
-    """The source's tokens that the memory took."""
-    return [token for token in source.text.stated.tokens if _counts(token, matcher) and memory.whole.has(token)]
-
-
-def _counts(token: Token, matcher: Matcher) -> bool:
-    return not token.light and token.term not in matcher.owners
-
-
 def _swap(
     memory: Text, added: list[Token], source: Passage, matcher: Matcher, said_elsewhere: Callable[[Token], bool]
 ) -> tuple[str, list[Token], list[Token]] | None:
-    shared = _shared(memory, source, matcher)
+    shared = taken(memory, source, matcher)
     answers = source.before is not None and any(source.before.whole.has(token) for token in matcher.content(memory))
     sentences = {token.sentence for token in shared}
     short = len(source.text.tokens) <= 12 and (answers or bool(shared))
     spare = [
         token
         for token in source.text.stated.tokens
-        if _counts(token, matcher) and not memory.whole.has(token) and (short or token.sentence in sentences)
+        if counts(token, matcher) and not memory.whole.has(token) and (short or token.sentence in sentences)
     ]
     for ours in added:
         theirs = [token for token in spare if _replaces(memory, ours, source.text, token, matcher)]
@@ -114,6 +82,16 @@ def _swap(
     return None
 
 
+def _ruled_out(memory: Text, source: Text) -> Departure | None:
+    """The memory keeps the very value that its source rejects in favour of another: "Thursday, not Tuesday"."""
+    rejected = [token for denial in source.denials for token in denial[:1] if token.is_value]
+    for value in rejected if not memory.is_negative_at(memory.tokens) else ():
+        others = [token for token in source.stated.values if comparable(value, token) and token not in rejected]
+        if memory.whole.has(value) and others and not any(map(memory.whole.has, others)):
+            return Departure("value", 0, (value.surface,), (others[0].surface,))
+    return None
+
+
 def _crossed(memory: Text, source: Text, matcher: Matcher) -> Departure | None:
     """The source gives two things a value each, and the memory gives one thing the other's."""
     if source.negations or source.cues("changes") or source.cues("past") or source.cues("replacing"):
@@ -122,14 +100,14 @@ def _crossed(memory: Text, source: Text, matcher: Matcher) -> Departure | None:
     own = {
         token.part
         for token in source.tokens
-        if not token.is_value and _counts(token, matcher) and memory.whole.has(token)
+        if not token.is_value and counts(token, matcher) and memory.whole.has(token)
     }
     for value in (token for token in memory.tokens if token.is_value):
         parts = {token.part for token in source.tokens if token.is_value and same_value(value, token)}
         if not subject or len(parts) != 1 or len(own) != 1 or parts == own:
             continue
         named = [
-            token for token in source.tokens if token.part in parts and not token.is_value and _counts(token, matcher)
+            token for token in source.tokens if token.part in parts and not token.is_value and counts(token, matcher)
         ]
         theirs = [
             token
@@ -158,7 +136,9 @@ def _replaces(memory: Text, ours: Token, source: Text, theirs: Token, matcher: M
         return comparable(ours, theirs) and not _rounded(memory, ours, theirs)
     if theirs.term in matcher.lexicon.contrasts.get(ours.term, ()):
         return _same_place(memory, ours, source, theirs) and not (memory.negations or source.negations)
-    if not (matcher.is_name(ours) and matcher.is_name(theirs)) or _short_for(ours, theirs):
+    if not all(
+        matcher.is_name(each) and (each.kind is Kind.NAME or each.leads) for each in (ours, theirs)
+    ) or _short_for(ours, theirs):
         return False
     return _same_place(memory, ours, source, theirs)
 
@@ -195,105 +175,32 @@ def _rounded(memory: Text, ours: Token, theirs: Token) -> bool:
     return close and any(word in memory.folded[max(0, ours.start - 16) : ours.start] for word in _ROUNDING)
 
 
-def _other_speaker(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:
-    """The source tells of a sister or a friend, and the memory gives it to the speaker."""
-    text = source.text
-    shared = _shared(memory, source, matcher)
-    if not memory.tokens or 2 * len(shared) < len(matcher.content(memory)):
-        return None
-    first_person = [start for start, word in text.small_words if word in matcher.lexicon.first_person]
-    subject = memory.tokens[0]
-    if swapped := _other_author(memory, source, shared, first_person, matcher):
-        return Departure("speaker", number, (subject.surface,), (swapped,))
-    other = _third_party(memory, source, shared, matcher)
-    if other is None or any(token.term in matcher.lexicon.relations for token in memory.tokens):
-        return None
-    # "My doctor says I have asthma" is about the speaker after all.
-    opening = other.start if matcher.lexicon.code == "zh" else text.clauses[other.clause].start
-    if any(opening <= start < text.clauses[shared[0].clause].end for start in first_person):
-        return None
-    if any(
-        word in matcher.lexicon.possessives and other.start < start < shared[-1].start
-        for start, word in text.small_words
-    ):
-        return None
-    if subject.term not in matcher.owners and (
-        subject.is_key
-        or not text.whole.has(subject)
-        or _has_article(memory)
-        or other.term not in matcher.lexicon.relations
-        or not subject.surface.endswith("s")
-    ):
-        return None
-    if _is_possessive(memory, subject) and not _is_possessive(text, other):
-        return None
-    return Departure("speaker", number, (subject.surface,), (other.surface,))
-
-
-def _third_party(memory: Text, source: Passage, shared: list[Token], matcher: Matcher) -> Token | None:
-    """The relative or named person who is the subject of the sentence that the memory was taken from."""
-    text, lexicon = source.text, matcher.lexicon
-    before = [token for token in text.tokens if token.sentence == shared[0].sentence and token.start < shared[0].start]
-    for token in before:
-        opens = all(
-            each.light or each.term in matcher.owners
-            for each in before
-            if each.clause == token.clause and each.start < token.start
-        )
-        if not opens or memory.whole.has(token) or token.term in matcher.owners:
-            continue
-        owned = word_before(text, token) in lexicon.possessives or text.folded[token.start :].split()[1:3] == [
-            "of",
-            "mine",
-        ]
-        if token.term in lexicon.relations and (owned or not source.spoken or lexicon.code in ("ja", "ko", "ru")):
-            return token
-        same_clause = token.clause == shared[0].clause and text.clauses[token.clause].start + 2 > token.start
-        if source.spoken and same_clause and token.leads and token is before[-1] and _is_person(text, token, matcher):
-            return token
-    return None
-
-
-def _is_person(text: Text, token: Token, matcher: Matcher) -> bool:
-    """A name at the start of a sentence, which the same message also calls him or her."""
-    return matcher.is_name(token) and any(word in ("he", "she", "him", "her", "his") for _, word in text.small_words)
-
-
-def _is_possessive(text: Text, token: Token) -> bool:
-    return text.folded[token.start + len(token.surface) :].startswith("'s")
-
-
-def _has_article(memory: Text) -> bool:
-    return bool(memory.small_words) and memory.small_words[0][0] == 0 and memory.small_words[0][1] != "user"
-
-
-def _other_author(
-    memory: Text, source: Passage, shared: list[Token], first_person: list[int], matcher: Matcher
-) -> str | None:
-    """The author who said this of themselves, where the memory names another."""
-    subject = memory.tokens[0]
-    if not source.author or len(matcher.authors) < 2 or subject.term not in matcher.authors:
-        return None
-    author = matcher.text(source.author).tokens
-    if not author or memory.whole.has(author[0]) or source.text.whole.has(subject):
-        return None
-    clause = source.text.clauses[shared[0].clause]
-    mine = [start for start, word in source.text.small_words if word in matcher.lexicon.possessives]
-    own = any(clause.start <= start < shared[0].start for start in first_person + mine)
-    plural = any(word in ("we", "us", "our", "you", "your") for _, word in source.text.small_words)
-    return source.author if own and not plural and 4 * len(shared) >= 3 * len(matcher.content(memory)) else None
-
-
 def _dropped_hedge(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:
     text = source.text
-    shared = _shared(memory, source, matcher)
+    shared = taken(memory, source, matcher)
     conditional = [
         span
         for span in text.cues("conditions")
         if any(word in text.folded for word in ("'ll ", " will ", "'d ", " would "))
     ]
-    if not (text.cues("hedges") or conditional) or memory.cues("tentative") or memory.cues("hedges"):
+    if not (text.cues("hedges") or text.cues("undecided") or conditional):
         return None
+    if memory.cues("tentative") or memory.cues("hedges") or memory.cues("undecided") or memory.negations:
+        return None
+    for start, end in text.cues("undecided"):
+        clause = text.clauses[text.clause_at(start)]
+        # It must stand alone, or it doubts something of its own: "I haven't decided on the colour".
+        alone = not any(
+            token.start >= end and token.clause == text.clause_at(start) and not token.light and token.term != "yet"
+            for token in text.tokens
+        )
+        if (
+            alone
+            and all(0 <= clause.sentence - token.sentence <= 1 for token in shared)
+            and bears_out(memory, source, matcher)
+            and shared[-1].clause >= text.clause_at(start) - 2
+        ):
+            return Departure("maybe", number, (), (text.folded[start:end],))
     for start, end in text.cues("hedges") + conditional:
         clause = text.clause_at(start)
         anywhere = text.lexicon.language.late_negation
@@ -307,21 +214,29 @@ def _dropped_hedge(memory: Text, number: int, source: Passage, matcher: Matcher)
 
 
 def _flipped(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:
-    text = source.text
-    shared = _shared(memory, source, matcher)
-    if 2 * len(shared) < len(matcher.content(memory)):
+    """One side denies what the other affirms. Any word of its own on the affirming side might carry the denial."""
+    text, lexicon = source.text, matcher.lexicon
+    shared = taken(memory, source, matcher)
+    if not bears_out(memory, source, matcher):
         return None
+
+    def bare(affirming: Text, other: Text) -> bool:
+        rest = [token for token in matcher.content(affirming) if not other.whole.has(token)]
+        return not affirming.is_negative_at(affirming.tokens, other) and all(
+            token.term in lexicon.attitudes for token in rest
+        )
+
     # A complaint that something is lacking is fairly kept as a wish for it.
-    wish = any(token.term in matcher.lexicon.requests for token in memory.tokens) and len(text.clauses) > 2
-    if denies(text, memory, matcher) and not memory.is_negative_at(memory.tokens, text) and not (wish and _lacks(text)):
-        denied = {token.term for denial in text.denials for token in denial}
+    wish = any(token.term in lexicon.requests for token in memory.tokens) and len(text.clauses) > 2
+    if denies(text, memory, matcher) and bare(memory, text) and not (wish and _lacks(text)):
+        denied = {token.term for denial in text.denials_against(memory) for token in denial}
         affirmed = {token.term for token in shared if token.clause not in text.negations}
         if len(denied & {token.term for token in shared} - affirmed) >= max(1, len(affirmed)):
             return Departure("denial", number, (), _cue(text))
-    if denies(memory, text, matcher) and not text.is_negative_at(text.tokens, memory):
-        # A lesson drawn from a bad outcome is no flip, and its source has more to say than the memory does.
-        rest = [token for token in matcher.content(text) if not memory.whole.has(token)]
-        if len(rest) <= 1 + source.spoken and not (source.before and source.before.negations):
+    if denies(memory, text, matcher) and bare(text, memory) and not (source.before and source.before.negations):
+        # A dislike can be said in any number of ways, so only a stated liking flips it.
+        liked = any(token.term in lexicon.attitudes for token in text.tokens)
+        if memory.cues("negations") or liked:
             return Departure("denial", number, _cue(memory), ())
     return None
 
@@ -333,6 +248,27 @@ def _refused(memory: Text, source: Passage, matcher: Matcher) -> Departure | Non
         return None
     content = matcher.content(memory)
     return Departure("denial", 0, (), _cue(source.text)) if content and all(map(asked.whole.has, content)) else None
+
+
+def _bound_turned(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:
+    """ "At most 500" was stored as "at least 500"."""
+    bounds = [_bound(text) for text in (memory, source.text)]
+    if not bounds[0] or not bounds[1] or bounds[0][0] == bounds[1][0] or not bears_out(memory, source, matcher):
+        return None
+    same = same_value(memory.whole.values[0], source.text.whole.values[0])
+    others = [
+        token
+        for token in matcher.content(memory)
+        if not source.text.whole.has(token) and token.surface.lower() not in bounds[0][1]
+    ]
+    return Departure("value", number, (bounds[0][1],), (bounds[1][1],)) if same and len(others) <= 1 else None
+
+
+def _bound(text: Text) -> tuple[str, str] | None:
+    found = [(name, span) for name in ("upper_bounds", "lower_bounds") for span in text.cues(name)]
+    if len(found) != 1 or len(text.whole.values) != 1 or text.negations:
+        return None
+    return found[0][0], text.folded[found[0][1][0] : found[0][1][1]]
 
 
 def _lacks(text: Text) -> bool:

@@ -1,10 +1,11 @@
 """Rules and heuristics that pull opposite ways."""
 
-from whymem._match.contrary import Disagreement, polarity
-from whymem._match.matcher import Matcher
+from whymem._match.change import abandoned
+from whymem._match.contrary import Disagreement, forbids, polarity
+from whymem._match.matcher import Matcher, surfaces
 from whymem._match.text import Text
 from whymem._match.tokens import Token
-from whymem._match.wording import qualifies, residue, shared_there, swapped
+from whymem._match.wording import qualifies, residue, swapped, word_before
 
 
 def opposite_habits(first: Text, second: Text, matcher: Matcher) -> Disagreement | None:
@@ -15,8 +16,16 @@ def opposite_habits(first: Text, second: Text, matcher: Matcher) -> Disagreement
         return None
     ours = [token for token in first.tokens if not second.whole.has(token)]
     theirs = [token for token in second.tokens if not first.whole.has(token)]
+    if (
+        (left := abandoned(second))
+        and all(map(first.whole.has, left))
+        and not first.is_negative_at([first.whole.find(left[0])[1] or left[0]])
+    ):
+        return Disagreement(
+            surfaces(left), surfaces(token for token in content[1] if token not in left and not first.whole.has(token))
+        )
     pairs = [(a, b) for a in ours for b in theirs if b.term in matcher.lexicon.contrasts.get(a.term, ())]
-    flipped = _forbids(first, second) or _forbids(second, first)
+    flipped = forbids(first, second) or forbids(second, first)
     # Two opposites cancel: "light by day" agrees with "dark by night", and "never act" with "ask".
     one_opposite = len({a.term for a, _ in pairs}) == 1 or len({b.term for _, b in pairs}) == 1
     if not flipped and (not one_opposite or first.negations or second.negations):
@@ -36,10 +45,17 @@ def opposite_habits(first: Text, second: Text, matcher: Matcher) -> Disagreement
     )
 
 
-def _forbids(text: Text, other: Text) -> bool:
+def grew_from_objections(old: Text, new: Text, grounds: list[Text], matcher: Matcher) -> bool:
+    """Whether a newer habit on the same matter rests on the user's objections to the older one."""
+    shared = [token for token in matcher.content(old) if new.whole.has(token)]
+    if 2 * len(shared) < min(len(matcher.content(text)) for text in (old, new)) or not shared:
+        return False
+    if qualifies(new, [token for token in residue(new, old, matcher) if word_before(new, token)], old):
+        return False
+    objections = [text for text in grounds if forbids(text, old) and not old.is_negative_at(old.tokens)]
     return any(
-        other.whole.has(denial[0]) and not other.is_negative_at(shared_there(text, other), text)
-        for denial in text.denials_against(other)
+        len(residue(text, old, matcher)) <= len(shared) and not new.whole.has(text.denials_against(old)[0][0])
+        for text in objections
     )
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 
 from whymem._match.lexicon import Lexicon, fold
 from whymem._match.text import NEAR, akin, read_text
@@ -16,6 +16,8 @@ _READ_ALL = 150
 # A number in several words, or one in another unit, is not indexed under its value. Any number is a faint hint.
 _ANY_NUMBER = "#"
 _FAINT = 0.25
+_ALWAYS_LISTED = 6
+_FAR_BEHIND = 0.5
 
 
 class Index:
@@ -56,7 +58,7 @@ class Index:
     def shortlist(
         self, weighted: Iterable[tuple[Token, float]], limit: int, allowed: Callable[[int], bool] | None = None
     ) -> list[int]:
-        """The texts that hold most of these tokens' weight, best first."""
+        """The texts that hold most of these tokens' weight, best first, without those far behind the first few."""
         scores: dict[int, float] = defaultdict(float)
         for token, weight in weighted:
             seen: frozenset[int] = frozenset()
@@ -65,7 +67,14 @@ class Index:
                 for place in places - seen if seen else places:
                     scores[place] += gain
                 seen = seen | places if seen else places
-        return list(islice(filter(allowed, self._ranked(scores)) if allowed else self._ranked(scores), limit))
+        listed: list[int] = []
+        for place in filter(allowed, self._ranked(scores)) if allowed else self._ranked(scores):
+            if len(listed) >= limit or (
+                len(listed) >= _ALWAYS_LISTED and scores[place] < _FAR_BEHIND * scores[listed[0]]
+            ):
+                break
+            listed.append(place)
+        return listed
 
     def _ranked(self, scores: dict[int, float]) -> Iterator[int]:
         by_score: dict[float, list[int]] = defaultdict(list)

@@ -133,6 +133,14 @@ class Lexicon:
         return self._term_set("relations")
 
     @cached_property
+    def loose_relations(self) -> frozenset[str]:
+        return self._term_set("loose_relations")
+
+    @cached_property
+    def mutual(self) -> frozenset[str]:
+        return self._term_set("mutual")
+
+    @cached_property
     def requests(self) -> frozenset[str]:
         return self._term_set("requests")
 

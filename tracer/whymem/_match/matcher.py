@@ -40,14 +40,25 @@ class Matcher:
         """The names of the people whose memories these are. Nearly every text may carry or omit them."""
         named = {token.term for name in self._owners for token in self.text(name).tokens if not token.is_value}
         texts = self.memories.texts
-        openers = Counter(text[:40].partition(" ")[0].removesuffix("'s").removesuffix("’s") for text in texts)
-        for word, count in openers.most_common(2):
-            if count >= 3 and count * 2 > len(texts):
-                named.update(token.term for token in self.text(word).tokens if self.is_name(token))
-        if self.lexicon.code in ("zh", "ja", "ko"):
-            named.update(
-                *(start for start, count in Counter(text[:2] for text in texts).items() if count * 2 > len(texts) > 2)
+        unspaced = self.lexicon.code in ("zh", "ja")
+        openers = Counter(
+            text[:2] if unspaced else text[:40].partition(" ")[0].removesuffix("'s").removesuffix("’s")
+            for text in texts
+        )
+        for word, count in openers.most_common(1):
+            tokens = [
+                token
+                for token in self.text(word).tokens
+                if unspaced or self.lexicon.code == "ko" or token.capital or token.kind is Kind.NAME
+            ]
+            # People do not say their own name, so one that opens many memories and no message is the user's.
+            unsaid = (
+                count * 4 >= len(texts)
+                and bool(self.messages.texts)
+                and not any(word in text for text in self.messages.texts)
             )
+            if (unsaid and count > 1) or (count > 2 and count * 2 > len(texts)):
+                named.update(token.term for token in tokens if unspaced or unsaid or self.is_name(token))
         return frozenset(named | self.authors | {"user"})
 
     def content(self, text: Text) -> list[Token]:
@@ -87,7 +98,15 @@ class Matcher:
 
     def weighted(self, tokens: Iterable[Token]) -> list[tuple[Token, float]]:
         distinct = {token.term: token for token in tokens}
-        return [(token, weight) for token in distinct.values() if (weight := self.weight(token))]
+        weighted = [(token, weight) for token in distinct.values() if (weight := self.weight(token))]
+        if all(token.light for token, _ in weighted):
+            # In "Name is Ada" the owner's name is the fact.
+            weighted += [
+                (token, 1.0)
+                for token in distinct.values()
+                if token.term in self.owners and token.kind is Kind.NAME and token.term != "user"
+            ]
+        return weighted
 
     def share(self, text: Text, within: Text) -> float:
         """How much of one text's weight another holds, from 0 to 1."""

@@ -29,7 +29,7 @@ _HAN_NUMBER = re.compile(r"(?<![期周週拜\d])[零〇一二两三四五六七�
 
 _ENGLISH_AMOUNTS = [
     (r"\b(?:a |1 )?fortnight(?:ly)?\b", "2 weeks"),
-    (r"\bevery other (day|week|month|year)\b", r"every 2 \1s"),
+    (r"\bevery (?:other|2nd) (day|week|month|year)\b", r"every 2 \1s"),
     (
         r"\b(\d) ?(?:foot|feet|ft|') ?(\d\d?)\b(?: inches|\")?",
         lambda found: f"{int(found[1]) * 12 + int(found[2])} inches",
@@ -51,7 +51,7 @@ _ENGLISH_AMOUNTS = [
     (r"\b(for|in|within|takes?|lasts?) an? (hour|day|week|month|year)\b", r"\1 1 \2"),
 ]
 _AMOUNT_HINT = re.compile(
-    r"f(?:oo|ee)?t \d|\d'\d|fortnight|other|half|quarter|past|noon|mid[dn]|decade|[ -](?:15|30|45)|an? [hdwmy]"
+    r"f(?:oo|ee)?t \d|\d'\d|fortnight|other|2nd|half|quarter|past|noon|mid[dn]|decade|[ -](?:15|30|45)|an? [hdwmy]"
 )
 _HALF_HOURS = {
     "de": (r"\bhalb (\d\d?)\b", -1),

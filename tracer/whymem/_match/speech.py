@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from whymem._match.matcher import Matcher
 from whymem._match.text import Text, read_text
 from whymem._match.tokens import Token
+from whymem._match.wording import word_before
 
 
 def admissions(answer: Text) -> set[int]:
@@ -77,3 +78,18 @@ def tells_apart(text: Text, names: Sequence[Token] = ()) -> bool:
         if any(token in named for token in following[:2]):
             return True
     return any(denial[0] in named for denial in text.denials) and len({token.clause for token in named}) > 1
+
+
+def roles_of(text: Text, names: Sequence[Token]) -> list[Token]:
+    """What a message says that someone of one of these names is to the speaker: "my nephew Sam", "Sam, my landlord"."""
+    places = [place for place, token in enumerate(text.tokens) if any(token.term == name.term for name in names)]
+    lexicon = text.lexicon
+    beside = [token for place in places for token in text.tokens[max(0, place - 1) : place + 2]]
+    roles = [token for token in beside if token.term in lexicon.relations - lexicon.loose_relations]
+    owned = [
+        token
+        for token in roles
+        if word_before(text, token) in lexicon.possessives
+        and "'" not in text.folded[token.start : token.start + len(token.surface) + 1]
+    ]
+    return owned + [token for token in text.tokens if owned and token.term in lexicon.relations and token not in owned]

@@ -10,7 +10,7 @@ from whymem._match.tokens import Token, comparable
 _QUALIFYING = frozenset({"for", "in", "at", "on", "during", "when", "with", "if", "para", "pour", "fur", "bei", "voor"})
 
 
-COPULAS = frozenset({"is", "are", "es", "est", "ist", "e"})
+COPULAS = frozenset({"is", "are", "es", "est", "ist", "e", "是"})
 
 
 def shared_there(text: Text, other: Text) -> list[Token]:
@@ -61,6 +61,8 @@ def word_before(text: Text, token: Token) -> str:
     place = text.tokens.index(token)
     floor = text.tokens[place - 1].start if place else -1
     between = [word for start, word in text.small_words if floor < start < token.start]
+    if not between and place and any(mark in text.folded[floor : token.start] for mark in (" — ", ": ", " = ", "は")):
+        return "is"
     return next((word for word in reversed(between) if word not in ("a", "an", "the")), "")
 
 
@@ -75,7 +77,8 @@ def qualifies(text: Text, extra: list[Token], other: Text) -> bool:
         place = text.tokens.index(token)
         following = text.tokens[place + 1] if place + 1 < len(text.tokens) else None
         modifies = following is not None and other.whole.has(following) and not word_before(text, following)
-        noun = not token.surface.endswith(("s", "ed", "ly"))
+        # A lone Han character is only part of a word, and says too little to narrow anything.
+        noun = not token.surface.endswith(("s", "ed", "ly")) and not (len(token.term) == 1 and token.term > "\u3000")
         if token.is_key or token.term in text.lexicon.contrasts or (modifies and noun):
             return True
         if word_before(text, token) in _QUALIFYING:

@@ -1,5 +1,6 @@
 """The console, and the one way in which stored text reaches it."""
 
+import os
 import sys
 
 from rich.console import Console
@@ -15,11 +16,15 @@ def stored_text(text: str, style: str = "", *, limit: int | None = None) -> Text
     return Text(visible(text if limit is None else one_line(text, limit)), style=style)
 
 
-def make_console() -> Console:
-    import os
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # Rich would exit with 1, which here means that a failure was found.
+        raise BrokenPipeError
 
+
+def make_console() -> Console:
     piped = not sys.stdout.isatty() and "COLUMNS" not in os.environ
-    return Console(highlight=False, markup=False, emoji=False, width=_PIPED_WIDTH if piped else None)
+    return _Console(highlight=False, markup=False, emoji=False, width=_PIPED_WIDTH if piped else None)
 
 
 def print_line(console: Console, label: str, text: str, style: str = "bold") -> None:

@@ -51,7 +51,11 @@ def print_trace(console: Console, trace: Trace) -> None:
 def _print_trees(console: Console, trace: Trace) -> None:
     """The artifact's chain, then any record that the verdict names and that neither the chain nor the stations show."""
     drawing = _Drawing(trace)
-    console.print(drawing.tree(trace.artifact))
+    # A message or an audit row has no origin of its own, and is shown under the memory that it led to.
+    leads = (
+        trace.hops and trace.artifact.id not in drawing.hops and any(hop.to == trace.artifact.id for hop in trace.hops)
+    )
+    console.print(drawing.tree(trace.records[trace.hops[0].from_] if leads else trace.artifact))
     elsewhere = {station.record for station in trace.stations}
     for key in trace.verdict.records[:8]:
         if key not in drawing.shown and (key not in elsewhere or key == trace.verdict.culprit):

@@ -24,6 +24,7 @@ _ID = re.compile(r"\S{1,512}")
 _SHORTEST_PREFIX = 4
 _SHORTLIST = 40
 _MOST_ROWS = 400
+_NO_CHANCE = 40
 _TEXT_KINDS = frozenset({"answer", "memory", "message", "audit"})
 _ORDER = {"answer": 0, "memory": 1, "message": 2}
 
@@ -102,25 +103,25 @@ def by_text(evidence: Evidence, matcher: Matcher, request: Request) -> list[tupl
 
 
 def _listed_answers(evidence: Evidence, matcher: Matcher, request: Request) -> list[Answer]:
-    answers = [answer for answer in evidence.answers if evidence.is_own(answer)]
+    answers = evidence.answers
     if len(answers) > _SHORTLIST:
-        query = matcher.weighted(matcher.text(request.artifact).tokens)
-        exact = [answer for answer in answers if request.artifact in answer.text]
-        places = evidence.answer_index(matcher).shortlist(
-            query, _SHORTLIST, lambda place: evidence.is_own(evidence.answers[place])
-        )
-        answers = exact or [evidence.answers[place] for place in places]
-    if request.question:
-        asked = [
-            each
-            for each in answers
-            if not each.question
-            or likeness(matcher, request.question, each.question) >= RESEMBLES
-            or likeness(matcher, each.question, request.question) >= RESEMBLES
-        ]
-        # The same words in reply to another question are another answer.
-        answers = asked or [each for each in answers if each.text == request.artifact and len(each.text) > 40]
+        answers = [answer for answer in answers if request.artifact in answer.text and evidence.is_own(answer)]
+        if not answers:
+            query = matcher.weighted(matcher.text(request.artifact).tokens)
+            places = evidence.answer_index(matcher).shortlist(
+                query, _SHORTLIST, lambda place: evidence.is_own(evidence.answers[place])
+            )
+            answers = [evidence.answers[place] for place in places]
+    answers = list(filter(evidence.is_own, answers))
+    if question := request.question:
+        # The same words in reply to another question are another answer, unless they are too long for chance.
+        asked = [each for each in answers if not each.question or _same_question(matcher, question, each.question)]
+        answers = asked or [each for each in answers if each.text == request.artifact and len(each.text) > _NO_CHANCE]
     return answers
+
+
+def _same_question(matcher: Matcher, first: str, second: str) -> bool:
+    return max(likeness(matcher, first, second), likeness(matcher, second, first)) >= RESEMBLES
 
 
 def _fitting(matcher: Matcher, text: str, records: Iterable[Worded]) -> list[tuple[float, Worded]]:

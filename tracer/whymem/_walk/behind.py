@@ -67,7 +67,8 @@ def find_backers(case: Case, claim: Claim, served: list[Served]) -> list[Backer]
         ]
     else:
         found = _in_scope(case, claim)
-    found = [backer for backer in found if backer.match.score >= STATED]
+    firm = [backer for backer in found if backer.match.score >= STATED]
+    found = firm or [backer for backer in found if len(served) <= FEW_HITS and _paraphrases(case, claim, backer)][:1]
     best = max((backer.match.score for backer in found), default=0.0)
     found.sort(key=lambda backer: backer.match.score < best - CLOSE)
     for backer in found[:2]:
@@ -82,6 +83,20 @@ def find_backers(case: Case, claim: Claim, served: list[Served]) -> list[Backer]
             )
         )
     return found
+
+
+def _paraphrases(case: Case, claim: Claim, backer: Backer) -> bool:
+    """Whether a free answer comes from the first hit: it has a word of it, and no value or name from elsewhere."""
+    if backer.served is None or backer.served.rank != 1 or (claim.against and not backer.match.score):
+        return False
+    text = case.text(backer.memory)
+    words = [token for token, _ in claim.detail if not token.light and text.whole.has(token)]
+    lacking = [token for token in claim.keys if token not in words]
+    # Beside a name from the hit, a bare count is only chat: "here are three in Whitby".
+    chat = any(token.is_key for token in words) and all(
+        token.kind is Kind.NUMBER and not token.role for token in lacking
+    )
+    return bool(words) and (not lacking or chat)
 
 
 def _match(case: Case, claim: Claim, memory: Memory, *, served: bool) -> Match:

@@ -62,7 +62,7 @@ class Case:
         return self.matcher.text(record.text)
 
     def standing(self, memory: Memory) -> Standing:
-        return self.history.standing(memory, self.moment)
+        return self.history.standing(memory, self.moment, self.recalls[-1] if self.recalls else None)
 
     def is_past(self, record: Record) -> bool:
         """Whether a record may have existed by the moment."""

@@ -165,6 +165,12 @@ def _fate(
         for memory, match in scored
         if match.score >= least and match.detail >= floor and (memory.id not in wrong or _holds_both(claim, match))
     ]
+    if isinstance(pinned, Message) and not enough:
+        # A memory that cites the message and shares no word with it has kept it in other words, and not in part.
+        citing = (each for each in case.evidence.children.get(pinned.id, ()) if each.id not in wrong)
+        enough = [
+            (each, Match(1.0)) for each in citing if not case.matcher.shared_words(case.text(each), case.text(pinned))
+        ]
     best = enough[0][1].score if enough else 0.0
     holders = [
         _holder(case, memory, match, served) for memory, match in enough if match.score >= best - THRESHOLDS.as_good

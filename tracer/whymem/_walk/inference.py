@@ -62,6 +62,7 @@ def infer_sources(case: Case, origins: Origins) -> None:
         message.id for message in recent if written and message.at and written - message.at < _SAME_SITTING
     }
     accepted = [link for link in ranked if link.share >= SUPPORTED or (link.share and link.parent.id in near)]
+    accepted = [link for link in accepted if link.parent.id in near or not _only_names(case, memory, link)]
     hints = {message.id for message in hinted}
     accepted = [
         link
@@ -81,7 +82,33 @@ def infer_sources(case: Case, origins: Origins) -> None:
         origins.runners_up = accepted[1:3]
     else:
         just_before = [each for each in recent if written and each.at and written - each.at < _JUST_BEFORE]
-        origins.unexplained = next((each for each in (*hinted, *just_before) if _has_matter(case, each)), None)
+        origins.unexplained = next(
+            (
+                each
+                for each in (*hinted, *just_before)
+                if _has_matter(case, each) and not _accounted_for(case, memory, each)
+            ),
+            None,
+        )
+
+
+def _only_names(case: Case, memory: Memory, link: Link) -> bool:
+    """Whether a message has the memory's subject and nothing that the memory says of it."""
+    rest = [token for token in case.matcher.content(case.text(memory)) if not case.matcher.is_name(token)]
+    before = case.turn_before(link.parent) if isinstance(link.parent, Message) else None
+    texts = [case.text(link.parent), *([before] if before else [])]
+    return (
+        len(rest) > 1 and memory.at is not None and not any(text.whole.has(token) for text in texts for token in rest)
+    )
+
+
+def _accounted_for(case: Case, memory: Memory, message: Message) -> bool:
+    """Whether another memory already holds all that a message says."""
+    memories, text = case.evidence.memories, case.text(message)
+    places = case.matcher.memories.shortlist(
+        case.matcher.weighted(text.tokens), 2, lambda place: memories[place].id != memory.id
+    )
+    return any(case.matcher.share(text, case.text(memories[place])) >= _PLAINLY for place in places)
 
 
 def _has_matter(case: Case, message: Message) -> bool:

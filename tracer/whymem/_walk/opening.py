@@ -10,7 +10,7 @@ from whymem._evidence.identity import owner_of
 from whymem._evidence.slices import Slices
 from whymem._records import Answer, Audit, Memory, Message, Recall, Record, Scope, text_of
 from whymem._request import ReplayOptions, Request
-from whymem._scopes import sees
+from whymem._scopes import format_scope, sees
 from whymem._times import human_time
 from whymem._trace import PASTED
 from whymem._walk.artifact import by_id
@@ -32,7 +32,9 @@ def open_case(slices: Slices, request: Request, artifact: Record) -> tuple[Case,
     matched = None
     if answer and not recalls and answer.recalls is None and request.recall is None:
         until = answer.at or (request.at + _SAME_MOMENT if isinstance(request.at, datetime) else None)
-        if matched := recall_for(answer, question, evidence.recalls, evidence.identity.asker, until, matcher):
+        if matched := recall_for(
+            answer, question, _searched_with(evidence.recalls, request.scope), evidence.identity.asker, until, matcher
+        ):
             recalls = [matched]
             evidence = _evidence(slices, request, artifact, answer, recalls)
             matcher = evidence.matcher(filter(None, (text_of(artifact), request.expected, question)))
@@ -102,6 +104,14 @@ def _evidence(
     return slices.evidence(asker, search, with_strangers=wider and asker != search)
 
 
+def _searched_with(recalls: list[Recall], scope: Scope | None) -> list[Recall]:
+    """The recalls whose filter does not differ from the one that the user gave."""
+    given = scope or {}
+    return [
+        each for each in recalls if all(given.get(key, value) == value for key, value in (each.scope or {}).items())
+    ]
+
+
 def _moment(request: Request, artifact: Record, own_moment: datetime | None) -> datetime:
     if isinstance(request.at, datetime):
         return request.at
@@ -162,5 +172,8 @@ def _expected(slices: Slices, case: Case, expected: str | None) -> str | Record 
     # A bare number is far more often the right value than the key of some row.
     if not records or (key.isdigit() and (records[0].id != key or not case.evidence.is_own(records[0]))):
         return expected
+    if not case.evidence.is_own(records[0]):
+        case.note(f"{records[0].id} belongs to {format_scope(records[0].scope)}, so only its words are followed")
+        return text_of(records[0])
     case.pool.need([records[0].id])
     return records[0]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from whymem._evidence.history import State
+from whymem._evidence.history import State, time_key
 from whymem._evidence.identity import Relation, compatible
 from whymem._match.contrary import Disagreement, corrects, disagreement
-from whymem._match.habits import opposite_habits
+from whymem._match.habits import grew_from_objections, opposite_habits
 from whymem._match.tokens import Token
 from whymem._records import Memory, Message, Record
 from whymem._times import surely_before
@@ -28,10 +28,8 @@ def rival_memories(case: Case, memory: Memory) -> Iterator[tuple[Memory, Disagre
 
     for place in case.matcher.memories.shortlist(_probe(case, memory), _SHORTLIST, allowed):
         other = memories[place]
-        older, newer = sorted((memory, other), key=lambda each: (each.at is not None, each.at))
-        habits = (
-            is_habit(older) and is_habit(newer) and opposite_habits(case.text(older), case.text(newer), case.matcher)
-        )
+        older, newer = sorted((memory, other), key=time_key)
+        habits = _opposite_habits(case, older, newer)
         found = habits or disagreement(case.text(older), case.text(newer), case.matcher, changed=True)
         if found is None or case.standing(other).state is not State.LIVE or are_kin(case, memory, other):
             continue
@@ -64,6 +62,16 @@ def correction_of(case: Case, memory: Memory, sources: set[str]) -> tuple[Messag
         if case.matcher.share(text, case.text(message)) > 0.9:
             return None
     return None
+
+
+def _opposite_habits(case: Case, older: Memory, newer: Memory) -> Disagreement | None:
+    if not (is_habit(older) and is_habit(newer)):
+        return None
+    old, new = case.text(older), case.text(newer)
+    if found := opposite_habits(old, new, case.matcher):
+        return found
+    grounds = [case.text(link.parent) for link in find_origins(case, newer).current[:10]]
+    return Disagreement((), ()) if grew_from_objections(old, new, grounds, case.matcher) else None
 
 
 def is_habit(memory: Memory) -> bool:

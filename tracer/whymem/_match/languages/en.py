@@ -80,6 +80,7 @@ LANGUAGE = Language(
     nearby | autumn fall | night overnight nighttime | day daytime | change switch swap replace | increase raise rise |
     reduce decrease lower cut | repo repository | doc document documentation |
     confirm consult approval permission wait ask | act proceed ahead immediately straight directly | remove strip |
+    renovate refit refurbish remodel redo |
     config configuration setting |
     """,
     contrasts="""
@@ -103,23 +104,29 @@ LANGUAGE = Language(
     coworker boss manager neighbour flatmate roommate housemate landlord landlady tenant client teammate twin ex
     stepson stepdaughter stepmother stepfather godson goddaughter mate lodger apprentice intern dog cat
     """,
+    loose_relations="""
+    friend colleague coworker neighbour mate partner teammate flatmate roommate housemate child kid parent ex twin
+    sibling spouse client
+    """,
+    mutual="meet marry know date divorce resemble see join talk speak",
     first_person="i me we us myself ourselves",
     possessives="my our",
     breaks="but though although however whereas because so while",
     joins="and with plus then",
     negations="not no never none neither nor nothing nobody cannot without *n't dont doesnt didnt cant wont isnt",
     refusals="""
-    avoid* stop stops stopped quit quits refuse* hate* dislike* loathe* detest* ban bans banned forbid* prohibit*
-    skip skips skipped exclude* omit* gave_up given_up give_up gives_up cancelled canceled
+    avoid* stop stops stopped quit quits quitting giving_up refuse* hate* dislike* loathe* detest* ban bans banned
+    forbid* prohibit* skip skips skipped exclude* omit* gave_up given_up give_up gives_up cancelled canceled
     """,
     split_refusals="""
     leave leaves left leaving keep keeps cut out | turn turns turned switch switched off | steer steers clear
     """,
     aversions="""
     allerg* intoleran* free left_out leave_out leaves_out off out lack* unable unknown unavailable unwilling against
-    rather instead away drop* remov* disabl* cut only except vegan vegetarian teetotal* sober embargo* secret*
-    confidential afraid scared fear* non closed shut fail* declin* reject* miss* ended former* used_to hardly rarely
-    barely less few bad poor* struggl* difficult* trouble* optional sold lost left steer* clear un* *less zero
+    rather instead over hold* paus* block* freez* away drop* remov* disabl* cut only except vegan vegetarian teetotal*
+    sober embargo* secret* confidential afraid scared fear* non closed shut fail* declin* reject* miss* ended former*
+    used_to hardly rarely barely less few bad poor* struggl* difficult* trouble* optional sold lost left steer* clear
+    un* *less zero
     """,
     not_negations="""
     not_only no_more_than not_more_than no_less_than no_later_than not_just can't_wait cannot_wait can't_believe not_bad
@@ -132,13 +139,21 @@ LANGUAGE = Language(
     hedges="""
     maybe perhaps possibly might i_may we_may thinking_of thinking_about considering toying tempted wondering mulling
     debating undecided not_sure unsure haven't_decided not_decided half_a_mind weighing_up on_the_fence one_day someday
-    some_day what_if a_chance pondering contemplating flirting_with could_be might_be i_suspect rumour* rumor*
+    some_day what_if a_chance pondering contemplating flirting_with could_be might_be i_suspect talk_of may_be
+    may_have may_well hoping_to i'd_like_to dream_of dreaming_of playing_with_the
+    looking_into rumour* rumor*
+    """,
+    undecided="""
+    nothing's_decided nothing's_settled nothing's_final nothing's_confirmed nothing's_booked nothing's_signed
+    nothing_is_decided nothing_is_settled nothing_decided nothing_definite nothing_firm nothing_official not_decided
+    haven't_decided hasn't_decided undecided not_sure_yet not_confirmed not_final we'll_see up_in_the_air too_early_to
+    just_an_idea only_an_idea just_a_thought no_promises don't_quote_me no_decision made_up_my_mind early_days
     """,
     tentative="""
     may might could would if when whenever whether consider* think* thought plan* want* hope* hoping intend* aim*
     interest* explor* look* wish* dream* idea possib* potential* perhaps maybe likely probabl* unsure undecided tempt*
     wonder* contemplat* debat* weigh* mull* toy* suspect* believ* suggest* propos* tentativ* eventual* future open_to
-    goal* option*
+    goal* option* offer* invit*
     """,
     changes="""
     now moved moving switch* chang* instead no_longer anymore any_more actually correction updated* replac* these_days
@@ -186,6 +201,9 @@ LANGUAGE = Language(
     record records recorded noted notes information info memory memories saved stored logged recollection given
     specified mentioned stated provided
     """,
+    upper_bounds="at_most max maximum no_more_than not_more_than up_to tops capped",
+    lower_bounds="at_least minimum no_less_than no_fewer_than",
+    stamps="as_of as_at",
     conditions="if_i if_we",
     directions="""
     out back return outbound inbound before after until from first second last next previous start* end* begin* finish*

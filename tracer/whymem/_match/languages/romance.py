@@ -8,9 +8,9 @@ ES = Language(
     stop="""
     el la los las lo un una unos unas y e o u pero que de del al a en con por para sin sobre entre desde hasta como si
     se me te le les nos mi mis tu tus su sus nuestro nuestra nuestros nuestras yo él ella ellos usted nosotros es son
-    soy eres somos era fue ser está están estoy estás estamos estar ha han he has hemos hay tiene tienen tengo tienes
-    tenemos este esta estos estas ese esa eso esto muy más ya no ni nunca nada cuál cuándo dónde quién cuánto cuánta
-    cuántos cada todo toda todos todas también porque aunque pues usuario usuaria hola vale
+    soy sea sean eres somos era fue ser está están estoy estás estamos estar ha han he has hemos hay tiene tienen
+    tengo tienes tenemos este esta estos estas ese esa eso esto muy más ya no ni nunca nada cuál cuándo dónde quién
+    cuánto cuánta cuántos cada todo toda todos todas también porque aunque pues usuario usuaria hola vale
     """,
     light="hacer hace ir va voy vas poner decir dice querer quiere quiero ahora siempre cosa llama día cuesta queda",
     pleasantries="gracias adiós buenas buenos noches tardes luego perfecto genial mañana hoy",
@@ -32,7 +32,8 @@ ES = Language(
     aversions="alérgi* alergia* intoleran* vegetarian* vegan* fuera",
     not_negations="no_solo no_olvid* no_perdono no_más_de",
     exceptions="hasta salvo excepto antes",
-    hedges="quizá quizás tal_vez a_lo_mejor puede_que igual_me pensando_en planteando no_sé_si dudando",
+    hedges="quizá quizás tal_vez a_lo_mejor puede_que igual_me igual_nos pensando_en planteando no_sé_si dudando",
+    undecided="nada_decidido no_está_decidido no_hemos_decidido no_he_decidido ya_veremos nada_seguro no_es_seguro",
     tentative="quiz* pens* piens* plante* consider* plane* quier* podría* posib* tal_vez puede* dud* valor*",
     changes="ahora ya_no mudad* mudé mudó cambi* en_realidad nuev* a_partir",
     additions="también además otro otra",
@@ -89,6 +90,7 @@ FR = Language(
     not_negations="pas_mal pas_seulement pas_plus_de n'oublie_pas",
     exceptions="avant sauf jusqu",
     hedges="peut-être envisage* hésite* songe* il_se_peut pas_sûr* pas_encore_décidé éventuellement",
+    undecided="rien_n'est_décidé rien_de_sûr rien_n'est_sûr rien_n'est_fait pas_encore_décidé on_verra",
     tentative="peut* envisag* hésit* song* pens* pourr* souhait* prévoi* projet* possib* réfléch* voudr* veut",
     changes="maintenant désormais déménag* chang* en_fait nouv* dorénavant finalement",
     additions="aussi également autre",
@@ -144,6 +146,7 @@ PT = Language(
     not_negations="não_só não_esque*",
     exceptions="até exceto antes",
     hedges="talvez pensando_em a_pensar_em se_calhar pode_ser_que quem_sabe não_sei_se cogitando",
+    undecided="nada_decidido não_decidi* nada_certo vamos_ver",
     tentative="talvez pens* consider* plane* quer* pode* possív* cogit* pretend* ponder*",
     changes="agora já_não mud* na_verdade nov* passou a_partir",
     additions="também outro outra",
@@ -199,6 +202,7 @@ IT = Language(
     not_negations="non_solo non_dimentic* non_vedo_l'ora",
     exceptions="fino tranne prima",
     hedges="forse magari pensando_di valutando può_darsi non_so_se potrei",
+    undecided="niente_di_deciso niente_di_sicuro non_ho_deciso non_abbiamo_deciso vedremo",
     tentative="forse pens* valut* consider* vorr* vuol* potre* possib* intenz*",
     changes="ora adesso non_più trasferit* cambi* in_realtà nuov* spostat*",
     additions="anche altro altra",
