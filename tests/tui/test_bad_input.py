@@ -1,9 +1,11 @@
 import shutil
 import threading
+from urllib.parse import urlsplit
 
 import pytest
 from rich.cells import cell_len
 
+from support.postgres import READER_PASSWORD
 from support.tui import LARGE, SMALL, in_loop, incident, running, settle, write_store
 from whymem._reader import Reader
 from whymem._request import make_request
@@ -109,3 +111,20 @@ async def test_keys_are_answered_while_the_store_is_stuck():
         await settle(user.pilot)
         await user.press("escape", "j", "t", "escape", "i", "/")
     assert readers and threading.main_thread() not in readers
+
+
+@in_loop
+async def test_a_lost_database_connection_is_a_notice_and_reloading_connects_again(postgres, tmp_path):
+    postgres.execute("CREATE TABLE notes AS SELECT 'm1' AS id, 'Ada lives in Leeds.' AS text")
+    mapping = tmp_path / "store.toml"
+    mapping.write_text(f'url = "{postgres.url}"\n[[memory]]\nsql = "SELECT id, text FROM notes"\n')
+    database = urlsplit(postgres.url).path.lstrip("/")
+    async with running(mapping, "m1", size=LARGE) as user:
+        postgres.execute(f'REVOKE CONNECT ON DATABASE "{database}" FROM PUBLIC')
+        others = "datname = current_database() AND pid <> pg_backend_pid()"
+        postgres.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+        await user.press("r")
+        assert "OLD" in user.sees and "Ada lives in Leeds." in user.sees and READER_PASSWORD not in user.sees
+        postgres.execute(f"GRANT CONNECT ON DATABASE \"{database}\" TO PUBLIC; UPDATE notes SET text = 'Ada moved.'")
+        await user.press("r")
+        assert "OLD" not in user.sees and "Ada moved." in user.sees

@@ -7,12 +7,12 @@ from datetime import datetime
 from rich.text import Text
 
 from whymem._codec import record_to_dict
-from whymem._describe import whereabouts
+from whymem._describe import facts, whereabouts
 from whymem._records import Answer, Audit, Job, Memory, Message, Recall, Record, text_of
 from whymem._scopes import format_scope
 from whymem._times import human_time
 from whymem._trace import PASTED
-from whymem._tui.drawings.lines import BASIS_STYLES, MUTED, fitted, heading, line, passage, wrapped
+from whymem._tui.drawings.lines import BASIS_STYLES, MUTED, fitted, heading, line, packed, passage, wrapped
 from whymem._tui.drawings.memory import audit_row, draw_memory
 from whymem._tui.drawings.ranking import draw_ranking
 from whymem._tui.drawings.sides import draw_sides, sides_of
@@ -88,7 +88,7 @@ def _draw_kind(
         expected = subject.trace.request.expected if subject.trace and subject.trace.artifact.id == record.id else None
         drawing.add(_labelled({"asked": record.question, "answered": record.text, "should be": expected}, width))
     else:
-        drawing.add(wrapped(passage(text_of(record)), width))
+        drawing.add(wrapped(passage(text_of(record)), width) + packed(facts(record), width))
 
 
 def _labelled(texts: dict[str, str | None], width: int) -> list[Text]:

@@ -19,6 +19,8 @@ from whymem._tui.widgets.rows import Rows
 
 Value = TypeVar("Value")
 _TYPING_SECONDS = 0.06
+# The first read waits for the dialog to be drawn, which it would otherwise slow.
+_FRAME_SECONDS = 0.03
 _WIDEST_LABEL = 20
 
 
@@ -82,7 +84,7 @@ class Picker(Dialog[Choice[Value]]):
 
     def on_mount(self) -> None:
         self.rows.show((), empty="Reading…")
-        self._ask("", 0)
+        self._ask("", _FRAME_SECONDS)
 
     def on_input_changed(self, event: Field.Changed) -> None:
         self._ask(event.value, _TYPING_SECONDS)

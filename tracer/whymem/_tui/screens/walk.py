@@ -60,7 +60,7 @@ class WalkScreen(View):
         key("a", "ask", "Ask", "Say what the answer should have been"),
         key("t", "time", "Time", "Choose the moment to judge"),
         key("s", "save('.md')", "Save", "Save a postmortem"),
-        key("f", "findings", "Findings", "Read the other findings, the blind spots and what was ruled out"),
+        key("f", "findings", "Findings", "Read the other findings and the blind spots"),
         key("left_square_bracket", "travel(-1)", "Earlier", "Step to the previous change"),
         key("right_square_bracket", "travel(1)", "Later", "Step to the next change"),
         key("p", "pin", "Pin", "Choose the record that holds the right fact"),
