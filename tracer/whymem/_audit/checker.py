@@ -32,6 +32,8 @@ class Found:
 
     def __init__(self) -> None:
         self.by_key: dict[tuple[str, str], AuditFinding] = {}
+        self.in_conflict: set[str] = set()
+        """The memories on either side of a conflict that has been found."""
 
     def add(self, findings: Iterable[Finding | None], about: Record, request: Request | None = None) -> None:
         """Keep these, as shown by the request, or else by a trace of `about`."""
@@ -44,6 +46,8 @@ class Found:
                     scope=about.scope,
                 )
                 self.by_key.setdefault(found.key, found)
+                if each.cause in ("both_live", "drift"):
+                    self.in_conflict.update(each.records[:2])
 
 
 class Checker:

@@ -16,6 +16,7 @@ from whymem._walk.links import Link, Origins
 
 _OTHERS = 8
 _MOST_WORDS = 0.6
+_PLAINLY_BETTER = 3
 
 
 def is_doubtful(case: Case, finding: Finding, origins: Origins) -> bool:
@@ -29,16 +30,15 @@ def is_doubtful(case: Case, finding: Finding, origins: Origins) -> bool:
 
 
 def _is_loose_guess(case: Case, memory: Memory, link: Link) -> bool:
-    """The source lacks much of the memory besides the disputed value, or another message says it better."""
+    """Another message says the memory better, or nearly as well where the source has only part of its words."""
     source = [case.text(link.parent)]
     if isinstance(link.parent, Message) and (before := case.turn_before(link.parent)):
         source.append(before)
-    if _share_of_words(case, memory, source) < _MOST_WORDS:
-        return True
     text = case.text(memory)
-    own = case.matcher.share(text, source[0])
-    others = (each for each in _like(case, memory) if each.id != link.parent.id)
-    return any(case.matcher.share(text, case.text(each)) > own for each in others if each.role != "assistant")
+    others = (each for each in _like(case, memory) if each.id != link.parent.id and each.role != "assistant")
+    best = max((case.matcher.share(text, case.text(each)) for each in others), default=0.0)
+    margin = 1 if _share_of_words(case, memory, source) >= _MOST_WORDS else _PLAINLY_BETTER
+    return margin * best > case.matcher.share(text, source[0])
 
 
 def _has_likely_source(case: Case, memory: Memory) -> bool:

@@ -5,6 +5,7 @@ They find no fault themselves. Whatever they do not pass goes to the rules.
 
 from datetime import timedelta
 from functools import cache
+from itertools import combinations
 
 from whymem._audit.skim import DENYING, DOUBTING, Skim, common_term, skim, skimmed
 from whymem._evidence.identity import compatible
@@ -85,11 +86,23 @@ def could_disagree(lexicon: Lexicon, older: Skim, newer: Skim, *, changed: bool)
         return False
     if not (_is_one_slot(older, ours) or _is_one_slot(newer, theirs)):
         return False
-    if changed or all(
-        not VALUES.isdisjoint(map(each.terms.get, own)) for each, own in ((older, ours), (newer, theirs))
-    ):
+    if changed or (_has_value(older, ours) and _has_value(newer, theirs)):
         return True
     return not skimmed("one_value", lexicon).isdisjoint(older.terms) or not _LINKING.isdisjoint(older.words)
+
+
+def could_be_copies(texts: list[Skim]) -> bool:
+    """Whether two of these could be wordings of one thing: they share terms, and no name or value sets them apart."""
+    keys = [{term for term, kind in each.terms.items() if kind is not Kind.WORD} for each in texts]
+    return any(
+        (ours <= theirs or theirs <= ours)
+        and 2 * len(first.terms.keys() & second.terms.keys()) >= min(len(first.terms), len(second.terms))
+        for (first, ours), (second, theirs) in combinations(zip(texts, keys, strict=True), 2)
+    )
+
+
+def _has_value(text: Skim, own: set[str]) -> bool:
+    return any(text.terms[term] in VALUES for term in own)
 
 
 def _is_one_slot(text: Skim, own: set[str]) -> bool:

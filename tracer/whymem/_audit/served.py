@@ -9,6 +9,9 @@ from msgspec.structs import replace
 
 from whymem._audit.checker import Found
 from whymem._audit.desk import Desk
+from whymem._audit.disputed import rival_hits
+from whymem._audit.quiet import could_be_copies
+from whymem._audit.skim import skim
 from whymem._diagnose import retrieval_miss, wrong_source
 from whymem._diagnose.finding import finding, said
 from whymem._evidence.history import State
@@ -33,7 +36,8 @@ _LATEST_WRITE = timedelta(hours=6)
 _OWN_TURN = timedelta(seconds=5)
 _MOST_LATE = 12
 _SHORTLIST = 4
-_ON_THE_MATTER, _ANSWERS_IT = 0.1, 0.6
+_A_CROWD = 3
+_ANSWERS_IT = 0.6
 _BETTER = 0.2
 _MISSES = ("split_identity", "below_cutoff", "inverted_scores", "lost")
 
@@ -55,15 +59,20 @@ class Searches:
         found = [each for hit in served if hit.hit.returned and hit.stored for each in self._wrongly_served(case, hit)]
         if recall.score_kind == "distance" or any(not each.hit.returned for each in served):
             found.append(retrieval_miss.inverted_scores(case, recall, served))
-        crowded = self._crowded(case, recall, served)
-        wanted = [*self._late(case, recall), *self._unreturned(case, recall, served, crowded=crowded is not None)]
+        copies = self._copies(case, recall, served)
+        wanted = [*self._late(case, recall, served), *self._unreturned(case, recall, served, len(copies))]
+        wanted += [(memory, ("both_live", "drift")) for memory in rival_hits(self.desk, case, served)]
         explained = False
         for memory, causes in wanted:
+            if causes[0] == "both_live" and memory.id in self.found.in_conflict:
+                continue
             request = replace(opening, expected=memory.id)
             shown = [each for each in self.desk.inquire(request)[:1] if each.cause in causes]
             self.found.add((replace(each, certainty="inferred") for each in shown), memory, request)
             explained = explained or any(each.cause == "crowded_out" for each in shown)
-        self.found.add([*found, None if explained else crowded], answer or recall, opening)
+        if len(copies) >= _A_CROWD and not explained:
+            found.append(_crowded(case, recall, copies))
+        self.found.add(found, answer or recall, opening)
         if answer and offered_nothing(recall):
             self.found.add((each for each in self.desk.inquire(opening) if each.cause == "ignored_status"), answer)
 
@@ -86,22 +95,16 @@ class Searches:
         if memory.id in self.old and hit.rank == 1:
             yield wrong_source.old_when_written(case, find_origins(case, memory))
 
-    def _crowded(self, case: Case, recall: Recall, served: list[Served]) -> Finding | None:
-        texts = [set(each.memory.text.lower().split()) for each in served if each.memory and each.hit.returned]
-        if len(texts) < 3 or not retrieval_miss.is_full(recall) or not _may_be_alike(texts):
-            return None
-        copies = retrieval_miss.crowd(case, recall, served)
-        if len(copies) < 3:
-            return None
-        first = min(copies, key=lambda each: (each.at or case.moment, each.id))
-        return finding(
-            case, "crowded_out", first, recall, *copies,
-            summary=f"{len(copies)} of the {recall.top_k} places of {said(recall)} went to copies of {said(first)}.",
-            fix=f"Merge the copies ({', '.join(each.id for each in copies[:6])}) into one memory, and check for a near "
-            "duplicate at write time. A higher limit only postpones this.",
-        )  # fmt: skip
+    def _copies(self, case: Case, recall: Recall, served: list[Served]) -> list[Memory]:
+        if not retrieval_miss.is_full(recall):
+            return []
+        if self.desk.held.is_large:
+            hits = (each.memory for each in served if each.memory and each.hit.returned)
+            if not could_be_copies([skim(each.text, case.matcher.lexicon) for each in hits]):
+                return []
+        return retrieval_miss.crowd(case, recall, served)
 
-    def _late(self, case: Case, recall: Recall) -> Iterator[tuple[Memory, tuple[str, ...]]]:
+    def _late(self, case: Case, recall: Recall, served: list[Served]) -> Iterator[tuple[Memory, tuple[str, ...]]]:
         """Memories on the query's matter that were written just after the recall, from what was said before it."""
         if recall.at is None or not recall.query:
             return
@@ -109,12 +112,17 @@ class Searches:
         for memory in self._written[start : start + _MOST_LATE]:
             if _written_at(memory) - recall.at > _LATEST_WRITE:
                 return
-            said_before = self._said_before(case, recall, memory)
-            if said_before and case.evidence.is_own(memory) and _fit(case, recall, memory) >= self._least_fit(case):
+            if self._said_before(case, recall, memory) and self._is_on_the_matter(case, recall, served, memory):
                 yield memory, ("raced",)
 
-    def _least_fit(self, case: Case) -> float:
-        return _ON_THE_MATTER if case.answer else _ANSWERS_IT
+    def _is_on_the_matter(self, case: Case, recall: Recall, served: list[Served], memory: Memory) -> bool:
+        """With no answer to show that something was lacking, the memory must plainly answer the query."""
+        query = case.matcher.text(recall.query or "")
+        if not case.evidence.is_own(memory) or case.answer is None:
+            return case.evidence.is_own(memory) and case.matcher.share(query, case.text(memory)) >= _ANSWERS_IT
+        matter = [query, *(case.text(each.memory) for each in served[:1] if each.memory and each.hit.returned)]
+        late = [case.text(each) for each in (memory, *self.desk.sources[memory.id][:1])]
+        return any(case.matcher.shared_words(ours, theirs) for ours in matter for theirs in late)
 
     def _said_before(self, case: Case, recall: Recall, memory: Memory) -> bool:
         """Whether a memory comes from an earlier turn than the one that the recall served."""
@@ -130,10 +138,11 @@ class Searches:
         )
 
     def _unreturned(
-        self, case: Case, recall: Recall, served: list[Served], *, crowded: bool
+        self, case: Case, recall: Recall, served: list[Served], copies: int
     ) -> Iterator[tuple[Memory, tuple[str, ...]]]:
         """A memory that answers the query better than any hit, where the agent did not know or copies took the room."""
         gave_up = case.answer is not None and recall.hits is not None and declines(case.text(case.answer))
+        crowded = copies >= (2 if gave_up else _A_CROWD)
         if not recall.query or not (crowded or gave_up):
             return
         returned = [each.memory for each in served if each.memory and each.hit.returned]
@@ -179,10 +188,15 @@ def _written_at(record: Memory | Recall) -> datetime:
     return record.at
 
 
-def _fit(case: Case, recall: Recall, memory: Memory) -> float:
-    """How far a memory is about what was asked. A chatty query and a long memory each hold more than the matter."""
-    query, text = case.matcher.text(recall.query or ""), case.text(memory)
-    return max(case.matcher.share(query, text), case.matcher.share(text, query))
+def _crowded(case: Case, recall: Recall, copies: list[Memory]) -> Finding:
+    """Crowding where it is not known what was pushed out."""
+    first = min(copies, key=lambda each: (each.at or case.moment, each.id))
+    return finding(
+        case, "crowded_out", first, recall, *copies,
+        summary=f"{len(copies)} of the {recall.top_k} places of {said(recall)} went to copies of {said(first)}.",
+        fix=f"Merge the copies ({', '.join(each.id for each in copies[:6])}) into one memory, and check for a near "
+        "duplicate at write time. A higher limit only postpones this.",
+    )  # fmt: skip
 
 
 def _should_be_there(case: Case, memory: Memory) -> bool:
@@ -192,9 +206,3 @@ def _should_be_there(case: Case, memory: Memory) -> bool:
     if standing.state is State.RETIRED:
         return bool(row and row.action == "delete" and not row.sources and row.actor not in (None, "user", "assistant"))
     return standing.state is State.LIVE or standing.state is State.EXPIRED
-
-
-def _may_be_alike(texts: list[set[str]]) -> bool:
-    """Whether over half of the texts share two words, or are too short or unspaced to tell by words."""
-    shared = (sum(len(text & other) >= min(2, len(text) - 1) for other in texts) for text in texts)
-    return any(2 * count > len(texts) for count in shared)
