@@ -208,7 +208,8 @@ def _dropped_hedge(memory: Text, number: int, source: Passage, matcher: Matcher)
         if not any(token.clause == clause and not start <= token.start < end for token in text.tokens):
             doubted = {token.term for token in shared if token.clause == clause + 1}
         plain = {token.term for token in shared} - doubted
-        if len(doubted) > len(plain) and 2 * len(doubted) >= len(matcher.content(memory)):
+        content = matcher.content(memory)
+        if len(doubted) > len(plain) and 2 * len(doubted) >= len(content):
             return Departure("maybe", number, (), (text.folded[start:end],))
     return None
 

@@ -116,7 +116,11 @@ class Lexicon:
     def phrases(self, name: str) -> Phrases:
         """One of the language's lists of cues."""
         if name not in self._phrases:
-            self._phrases[name] = Phrases(" ".join(self._words(name)), spaced=self.code not in ("zh", "ja"))
+            from whymem._match.numbers import in_digits
+
+            # Texts are searched after their numbers have become digits, and so "one day" must be too.
+            entries = (in_digits(entry.replace("_", " "), self).replace(" ", "_") for entry in self._words(name))
+            self._phrases[name] = Phrases(" ".join(entries), spaced=self.code not in ("zh", "ja"))
         return self._phrases[name]
 
     @cached_property

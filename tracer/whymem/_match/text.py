@@ -181,8 +181,8 @@ def akin(first: str, second: str) -> bool:
     if len(short) < 4:
         return False
     if long.startswith(short):
-        return len(short) > 4 or len(long) <= 7 or len(long) >= 9
-    if len(short) >= 4 and len(long) >= len(short) + 4 and long.endswith(short):
+        return True
+    if len(long) >= len(short) + 4 and long.endswith(short):
         return len(short) > 4 or len(long) >= 9
     if long == f"un{short}":
         return True

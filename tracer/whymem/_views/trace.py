@@ -1,7 +1,6 @@
 """A trace as a tree that a tired person can read."""
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
@@ -35,7 +34,7 @@ def print_trace(console: Console, trace: Trace) -> None:
         _print_trees(console, trace)
     if trace.stations:
         console.print()
-        console.print(_stations(trace))
+        _print_stations(console, trace)
     console.print()
     for other in trace.findings:
         if other is not verdict:
@@ -59,6 +58,7 @@ def _print_trees(console: Console, trace: Trace) -> None:
     elsewhere = {station.record for station in trace.stations}
     for key in trace.verdict.records[:8]:
         if key not in drawing.shown and (key not in elsewhere or key == trace.verdict.culprit):
+            console.print()
             console.print(drawing.tree(trace.records[key]))
 
 
@@ -133,20 +133,16 @@ def _basis(hop: Hop) -> Text:
     return stored_text(f"[{hop.basis}: {hop.evidence}]", _BASIS_STYLES[hop.basis], limit=200)
 
 
-def _stations(trace: Trace) -> Table:
-    table = Table.grid(padding=(0, 1))
-    table.title, table.title_justify, table.title_style = "the right fact", "left", "bold"
-    table.add_column(no_wrap=True)
-    table.add_column(overflow="fold")
+def _print_stations(console: Console, trace: Trace) -> None:
+    console.print("the right fact", style="bold")
+    width = max(len(station.name) for station in trace.stations) + 3
     for station in trace.stations:
         mark, style = _STATION_MARKS[station.state]
-        detail = stored_text(station.detail, "dim" if station.state == "unknown" else "", limit=200)
+        detail = f"stopped here: {station.detail}" if station.state == "stopped" else station.detail
         if station.record and station.name in ("said", "submitted", "stored"):
-            detail.append("  ").append(stored_text(station.record, "dim", limit=80))
-        if station.state == "stopped":
-            detail = Text.assemble(("stopped here: ", style), detail)
-        table.add_row(Text(f"{mark} {station.name}", style=style), detail)
-    return table
+            detail += f" ({station.record})"
+        label = f"{mark} {station.name}"
+        print_line(console, label.ljust(width) if detail else label, detail, style)
 
 
 def _close_call(trace: Trace) -> list[str]:

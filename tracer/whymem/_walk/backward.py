@@ -2,7 +2,6 @@
 
 from whymem._match.claims import CLOSE
 from whymem._records import Entity, Memory, Record
-from whymem._times import human_time
 from whymem._trace import Candidate
 from whymem._walk.case import Case
 from whymem._walk.links import Link, Origins
@@ -63,7 +62,7 @@ def _record_hops(case: Case, origins: Origins) -> None:
         case.hop(holder, key, "broken", f"the sources of {holder.id} name it, and no such record was found")
     for row in reversed(case.history.rows(memory.id)):
         if case.is_past(row):
-            case.hop(memory, row, "recorded", f"{row.action or 'changed'}, {human_time(row.at)}")
+            case.hop(memory, row, "recorded", "its history")
     for entity in entities_of(case, memory):
         case.hop(memory, entity, "recorded", "its entities name it")
     for job in origins.jobs:

@@ -39,7 +39,7 @@ def open_case(slices: Slices, request: Request, artifact: Record) -> tuple[Case,
             evidence = _evidence(slices, request, artifact, answer, recalls)
             matcher = evidence.matcher(filter(None, (text_of(artifact), request.expected, question)))
     own_moment = max((each.at for each in recalls if each.at), default=answer.at if answer else None)
-    case = Case(evidence, matcher, _moment(request, artifact, own_moment))
+    case = Case(evidence, matcher, _moment(request, artifact, own_moment, evidence))
     case.answer = answer
     question = question or next((each.query for each in (request.recall, *recalls) if each and each.query), None)
     case.question = matcher.text(question) if question else None
@@ -112,13 +112,16 @@ def _searched_with(recalls: list[Recall], scope: Scope | None) -> list[Recall]:
     ]
 
 
-def _moment(request: Request, artifact: Record, own_moment: datetime | None) -> datetime:
+def _moment(request: Request, artifact: Record, own_moment: datetime | None, evidence: Evidence) -> datetime:
     if isinstance(request.at, datetime):
         return request.at
     if request.at is None and (known := own_moment or (request.recall.at if request.recall else None)):
         return known
-    # Clocks differ, and an artifact that is in the store exists by now.
-    return max(datetime.now(UTC), artifact.at or datetime.now(UTC))
+    now = datetime.now(UTC)
+    # What is in the store exists by now, so if all of it lies ahead, this machine's clock is behind the writer's.
+    if all(memory.at and memory.at > now for memory in evidence.memories):
+        now = max((memory.at + _SAME_MOMENT for memory in evidence.memories if memory.at), default=now)
+    return max(now, artifact.at or now)
 
 
 def _is_own_moment(moment: datetime, recalled: datetime, answer: Answer) -> bool:

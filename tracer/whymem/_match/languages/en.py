@@ -139,8 +139,8 @@ LANGUAGE = Language(
     hedges="""
     maybe perhaps possibly might i_may we_may thinking_of thinking_about considering toying tempted wondering mulling
     debating undecided not_sure unsure haven't_decided not_decided half_a_mind weighing_up on_the_fence one_day someday
-    some_day what_if a_chance pondering contemplating flirting_with could_be might_be i_suspect talk_of may_be
-    may_have may_well hoping_to i'd_like_to dream_of dreaming_of playing_with_the
+    some_day i'd_love_to would_love_to what_if a_chance pondering contemplating flirting_with could_be might_be
+    i_suspect talk_of may_be may_have may_well hoping_to i'd_like_to dream_of dreaming_of playing_with_the
     looking_into rumour* rumor*
     """,
     undecided="""
