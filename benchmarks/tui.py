@@ -78,9 +78,9 @@ def walk(clock, store, size):
         for key in "jjjkkkkkjj":
             clock.press(terminal, "move in the chain", key)
         for key, title in (("?", "Help"), ("f", "Findings"), ("a", "What should"), ("t", "which moment")):
-            clock.press(terminal, "open a dialog", key, shows=title)
+            clock.press(terminal, f"open the dialog on `{key}`", key, shows=title)
             clock.press(terminal, "escape, by the kitty keyboard protocol", KITTY_ESCAPE, shows="chain")
-        clock.press(terminal, "open a dialog", "?", shows="Help")
+        clock.press(terminal, "open the dialog on `?`", "?", shows="Help")
         clock.press(terminal, "escape, as a lone byte", ESCAPE, shows="chain")
         clock.press(terminal, "step in time", "[", result=("trace at another moment", "written"))
 
