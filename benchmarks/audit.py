@@ -32,7 +32,7 @@ FACTS = (
     ("I want to learn more about {topic} in {city}.", "Wants to learn more about {topic} in {city}"),
     ("I wrote a guide to {topic} for {name}.", "Wrote a guide to {topic} for {name}"),
     ("I collect old {thing} from {city}.", "Collects old {thing} from {city}"),
-    ("My ticket T-{number} is about {topic}.", "Raised the ticket T-{number} about {topic}"),
+    ("I opened ticket T-{number}, which is about {topic}.", "Opened the ticket T-{number} about {topic}"),
 )
 SLOTS = {
     "name": [a + b + c for a in ("Ma", "Jo", "Ta", "Re", "Ko") for b in "lnrdm" for c in ("ika", "on", "ara", "et")],

@@ -7,6 +7,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from whymem._audit.checker import Checker, Found, counted, percent
+from whymem._audit.content import Content
 from whymem._audit.doubts import is_doubtful
 from whymem._audit.held import Held
 from whymem._audit.lineage import Lineage
@@ -49,15 +50,21 @@ class Chains(Checker):
             bare = origins if new_entities else replace(origins, memory=replace(memory, entities=None))
             suspect = judged and any(order.step_faults(case, bare, Chain([bare], None), contested=False))
         if judged and suspect:
-            self.confirm(case, memory, contested=False)
+            self.confirm(case, memory)
         if state is State.LIVE and (memory.layer or "").lower() == "rule":
             self._retired_ancestors(case, origins)
         return origins
 
-    def confirm(self, case: Case, memory: Memory, *, contested: bool) -> None:
-        """Judge a memory's own hop as a trace of it does."""
+    def confirm(self, case: Case, memory: Memory, content: Content | None = None) -> None:
+        """Judge a memory's own hop as a trace of it does, and given the group's content, its rivals too."""
         chain = walk_back(case, memory)
-        for each in filter(None, order.step_faults(case, chain.steps[0], chain, contested=contested)):
+        phantom = case.standing(memory).state is State.PHANTOM
+        for each in filter(None, order.step_faults(case, chain.steps[0], chain, contested=content is not None)):
+            # A text that never landed misleads nobody.
+            if phantom and each.cause != "phantom_write":
+                continue
+            if content and content.is_of_series(case, each):
+                continue
             if is_doubtful(case, each, chain.steps[0]):
                 self._doubted.add(memory.id)
             else:

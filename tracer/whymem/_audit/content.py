@@ -7,7 +7,7 @@ from whymem._audit.checker import Checker, counted
 from whymem._audit.desk import Desk
 from whymem._audit.model import Check
 from whymem._audit.neighbours import Neighbour, Neighbours
-from whymem._audit.quiet import could_disagree
+from whymem._audit.quiet import could_disagree, tells_of_the_past
 from whymem._audit.skim import Skim, skim
 from whymem._diagnose import wrong_source
 from whymem._evidence.history import State
@@ -15,9 +15,10 @@ from whymem._evidence.identity import owner_of
 from whymem._match.contrary import corrects, disagreement, says_the_same
 from whymem._match.habits import opposite_habits
 from whymem._match.tokens import Kind
-from whymem._records import Memory, Message
+from whymem._records import Memory, Message, text_of
 from whymem._scopes import sees
 from whymem._times import surely_before
+from whymem._trace import Finding
 from whymem._walk.case import Case
 from whymem._walk.links import Origins
 from whymem._walk.rivals import is_habit
@@ -30,20 +31,8 @@ _CORRECTED = 4
 # This many memories that differ in one slot are a list or a log, and no choice was ever due.
 _SERIES = 8
 
-
-class _Families:
-    """Memories joined to an earlier one, by the first of their line."""
-
-    def __init__(self) -> None:
-        self.first: dict[str, str] = {}
-        self.sizes: Counter[str] = Counter()
-
-    def join(self, memory: Memory, earlier: Memory) -> None:
-        first = self.first[memory.id] = self.first.setdefault(earlier.id, earlier.id)
-        self.sizes[first] = max(self.sizes[first], 1) + 1
-
-    def size(self, key: str) -> int:
-        return self.sizes[self.first.get(key, key)]
+_Frame = frozenset[str]
+"""The terms that two memories share."""
 
 
 class Content(Checker):
@@ -52,7 +41,11 @@ class Content(Checker):
 
     def begin(self) -> None:
         """Start on another group."""
-        self._neighbours, self._copies, self._rivals = Neighbours(), _Families(), _Families()
+        self._neighbours = Neighbours()
+        self._first_copy: dict[str, str] = {}
+        self._slots: dict[_Frame, set[str]] = {}
+        """The memories that fill one frame differently."""
+        self._contending: dict[str, list[_Frame]] = {}
         self.old: dict[str, Memory] = {}
         """The group's memories whose fact was old when it was written."""
 
@@ -67,34 +60,41 @@ class Content(Checker):
             self.old[memory.id] = memory
         near = self._neighbours.add(memory, kept, _COMPARED)
         if near and _is_copy(case, memory, kept, near[0]):
-            self._copies.join(memory, near[0].memory)
-        if rival := next((each for each in near if self._contends(case, origins, kept, each)), None):
-            self._rivals.join(memory, rival.memory)
+            self._first_copy[memory.id] = self._first_copy.get(near[0].memory.id, near[0].memory.id)
+        if near and (is_habit(memory) or not tells_of_the_past(case.matcher.lexicon, kept)):
+            self._find_rivals(case, origins, kept, near)
 
-    def _contends(self, case: Case, origins: Origins, kept: Skim, near: Neighbour) -> bool:
-        memory, other, matcher = origins.memory, near.memory, case.matcher
-        if memory.scope is not other.scope and not sees(owner_of(memory.scope), other.scope):
+    def _find_rivals(self, case: Case, origins: Origins, kept: Skim, near: list[Neighbour]) -> None:
+        memory, lexicon = origins.memory, case.matcher.lexicon
+        changed = any("changes" in skim(link.parent.text, lexicon).cues for link in origins.current[:1])
+        for each in near:
+            other = each.memory
+            if memory.scope is not other.scope and not sees(owner_of(memory.scope), other.scope):
+                continue
+            habits = is_habit(memory) and is_habit(other)
+            if not (habits or could_disagree(lexicon, each.skim, kept, changed=changed)):
+                continue
+            frame = frozenset(kept.terms.keys() & each.skim.terms.keys())
+            if self._is_series(frame) or _contend(case, other, memory, habits=habits, changed=changed):
+                self._slots.setdefault(frame, set()).update((memory.id, other.id))
+                self._contending.setdefault(memory.id, []).append(frame)
+
+    def _is_series(self, frame: _Frame) -> bool:
+        return len(self._slots.get(frame, ())) >= _SERIES
+
+    def is_of_series(self, case: Case, finding: Finding) -> bool:
+        """Whether a conflict is only between two entries of a list."""
+        if finding.cause != "both_live" or len(finding.records) < 2:
             return False
-        habits = is_habit(memory) or is_habit(other)
-        if not (habits or could_disagree(matcher.lexicon, near.skim, kept, changed=True)):
-            return False
-        changed = any("changes" in skim(link.parent.text, matcher.lexicon).cues for link in origins.current[:1])
-        if not (habits or changed or could_disagree(matcher.lexicon, near.skim, kept, changed=False)):
-            return False
-        if self._rivals.size(other.id) >= _SERIES and len(kept.terms.keys() - near.skim.terms.keys()) == 1:
-            return True
-        older, newer = case.text(other), case.text(memory)
-        return bool(
-            (habits and opposite_habits(older, newer, matcher)) or disagreement(older, newer, matcher, changed=changed)
-        )
+        first, second = (skim(text_of(case.records[key]), case.matcher.lexicon).terms for key in finding.records[:2])
+        return self._is_series(frozenset(first.keys() & second.keys()))
 
     def contested(self, desk: Desk) -> list[Memory]:
         """The group's memories for which a rival or a correction is worth seeking. In a small store, all are."""
-        found = desk.live
-        if desk.held.is_large:
-            rivals = self._rivals.first
-            found = [each for each in found if rivals.get(each.id, each.id) != each.id] + self._corrected(desk)
-        return [memory for memory in found if self._rivals.size(memory.id) < _SERIES]
+        if not desk.held.is_large:
+            return desk.live
+        rivalled = (key for key, frames in self._contending.items() if not all(map(self._is_series, frames)))
+        return [desk.live_by_id[key] for key in rivalled] + self._corrected(desk)
 
     def _corrected(self, desk: Desk) -> list[Memory]:
         """The live memories that a later message, from which nothing was kept, may take back."""
@@ -115,9 +115,9 @@ class Content(Checker):
         return list(found.values())
 
     def visit(self, desk: Desk) -> None:
-        sizes = [size for size in self._copies.sizes.values() if size >= _CLUSTER]
+        sizes = [later + 1 for later in Counter(self._first_copy.values()).values() if later + 1 >= _CLUSTER]
         self.count.update(clusters=len(sizes), clustered=sum(sizes))
-        self.count["in_series"] += sum(size for size in self._rivals.sizes.values() if size >= _SERIES)
+        self.count["in_series"] += len({key for keys in self._slots.values() if len(keys) >= _SERIES for key in keys})
         self.count["expired"] += sum(state is State.EXPIRED for _, state in desk.memories)
 
     def finish(self) -> Check:
@@ -144,10 +144,19 @@ class Content(Checker):
         )
 
 
+def _contend(case: Case, older: Memory, newer: Memory, *, habits: bool, changed: bool) -> bool:
+    texts = case.text(older), case.text(newer)
+    return bool(
+        (habits and opposite_habits(*texts, case.matcher)) or disagreement(*texts, case.matcher, changed=changed)
+    )
+
+
 def _is_copy(case: Case, memory: Memory, kept: Skim, near: Neighbour) -> bool:
+    if near.share < _NEARLY_THE_SAME:
+        return False
     terms = near.skim.terms | kept.terms
     differing = near.skim.terms.keys() ^ kept.terms.keys()
-    if near.share < _NEARLY_THE_SAME or any(terms[term] is not Kind.WORD for term in differing):
+    if any(terms[term] is not Kind.WORD for term in differing):
         return False
     if not differing and kept.cues == near.skim.cues:
         return True

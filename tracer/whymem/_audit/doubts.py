@@ -36,7 +36,8 @@ def _is_loose_guess(case: Case, memory: Memory, link: Link) -> bool:
         source.append(before)
     text = case.text(memory)
     others = (each for each in _like(case, memory) if each.id != link.parent.id and each.role != "assistant")
-    best = max((case.matcher.share(text, case.text(each)) for each in others), default=0.0)
+    on_topic = (said for said in map(case.text, others) if _share_of_words(case, memory, [said]))
+    best = max((case.matcher.share(text, said) for said in on_topic), default=0.0)
     margin = 1 if _share_of_words(case, memory, source) >= _MOST_WORDS else _PLAINLY_BETTER
     return margin * best > case.matcher.share(text, source[0])
 

@@ -82,9 +82,13 @@ def could_disagree(lexicon: Lexicon, older: Skim, newer: Skim, *, changed: bool)
         return "changes" in newer.cues
     if "changes" in newer.cues or _opposed(lexicon, ours, theirs):
         return True
-    if _tells_of_the_past(lexicon, newer) or _tells_of_the_past(lexicon, older):
+    if tells_of_the_past(lexicon, older):
         return False
     if not (_is_one_slot(older, ours) or _is_one_slot(newer, theirs)):
+        return False
+    plain = [sum(text.terms[term] is Kind.WORD for term in own) for text, own in ((older, ours), (newer, theirs))]
+    # Where both have a name or value of their own, and other words too, they are about different things.
+    if all(plain) and plain[0] < len(ours) and plain[1] < len(theirs):
         return False
     if changed or (_has_value(older, ours) and _has_value(newer, theirs)):
         return True
@@ -111,10 +115,14 @@ def _is_one_slot(text: Skim, own: set[str]) -> bool:
     return places[-1] - places[0] == len(places) - 1 or all(text.terms[term] in VALUES for term in own)
 
 
-def _tells_of_the_past(lexicon: Lexicon, text: Skim) -> bool:
-    if "changes" in text.cues or not _LINKING.isdisjoint(text.words):
+def tells_of_the_past(lexicon: Lexicon, text: Skim) -> bool:
+    """Whether a text is plainly of an event, which contradicts nothing."""
+    if lexicon.code != "en" or "changes" in text.cues or not _LINKING.isdisjoint(text.words):
         return False
-    return any(word.endswith("ed") or word in _past_forms(lexicon) for word in text.words[:2])
+    # In "Fred lives" and "Drives red cars", the word that ends in -s is the verb.
+    opening = text.words[:2]
+    past = any((word.endswith("ed") and len(word) > 4) or word in _past_forms(lexicon) for word in opening)
+    return past and not any(word.endswith("s") and word not in _past_forms(lexicon) for word in opening)
 
 
 def _opposed(lexicon: Lexicon, ours: set[str], theirs: set[str]) -> bool:

@@ -132,7 +132,7 @@ class _Audit:
                 self.content.step(case, origins, kept)
         for memory in self.content.contested(desk):
             self._tick(0)
-            self.chains.confirm(desk.case(memory, memory.text), memory, contested=True)
+            self.chains.confirm(desk.case(memory, memory.text), memory, self.content)
         searches = Searches(desk, self.found, self.content.old)
         for recall in searches.recalls:
             self._tick()

@@ -1,0 +1,63 @@
+"""The audit on the planted incidents, read closely and skimmed, and on real Mem0 stores."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from support import mem0_stores
+from support.audits import FIXTURES, audit, check, keys, tracer_of
+from whymem._audit import held, run_audit
+
+CASES = {path.parent.name: json.loads(path.read_text()) for path in FIXTURES.glob("incidents/*/cases.jsonl")}
+VISIBLE = """
+foreign_scope retired_but_served distorted ungrounded unsourced stale split_identity dangling_id over_merge
+unsearchable inverted_scores crowded_out overwritten drift both_live raced never_settled phantom_write false_marker
+lost ignored_status
+"""
+
+
+@pytest.fixture(params=["read closely", "skimmed"], autouse=True)
+def _each_way(request, monkeypatch):
+    if request.param == "skimmed":
+        monkeypatch.setattr(held, "READ_CLOSELY", 0)
+
+
+def store(name):
+    return FIXTURES / "incidents" / name / "store.jsonl"
+
+
+@pytest.mark.parametrize("name", sorted(name for name, case in CASES.items() if case["clean"]))
+def test_a_healthy_store_has_no_finding_and_fails_no_check(name):
+    result = audit(store(name))
+    assert (keys(result), [each.name for each in result.checks if each.status == "fail"]) == (set(), [])
+
+
+@pytest.mark.parametrize("cause", VISIBLE.split())
+def test_the_planted_fault_is_found_and_its_request_opens_it(cause):
+    planted = (cause, CASES[cause]["culprit"])
+    with tracer_of(store(cause)) as tracer:
+        found = {each.key: each for each in run_audit(tracer).findings}
+        trace = tracer.trace(found[planted].request)
+    if cause == "stale":
+        assert any("old when it was written" in note for note in trace.notes)
+    else:
+        assert planted in {(each.cause, each.culprit) for each in trace.findings}
+
+
+def test_every_history_row_of_a_rejected_mem0_insert_is_listed():
+    folder = mem0_stores.store("2.2.0-chroma")
+    with closing(sqlite3.connect(f"file:{folder / 'history.db'}?immutable=1", uri=True)) as database:
+        logged = dict(database.execute("SELECT id, memory_id FROM history WHERE event = 'ADD'"))
+        deleted = {key for (key,) in database.execute("SELECT memory_id FROM history WHERE event = 'DELETE'")}
+    stored = {each.id for each in mem0_stores.read(folder) if getattr(each, "kind", None) == "memory"}
+    rejected = {row for row, memory in logged.items() if memory not in stored | deleted}
+    assert len(rejected) > 1
+    assert {culprit for cause, culprit in keys(audit(folder)) if cause == "phantom_write"} == rejected
+
+
+def test_a_history_without_its_vectors_shows_no_phantom_write():
+    result = audit(mem0_stores.store("2.2.0-chroma") / "history.db")
+    assert "phantom_write" not in result.by_cause()
+    assert check(result, "settlement").status == "unknown"
