@@ -6,7 +6,6 @@ import pytest
 
 from support import mem0_stores
 from support.audits import at, command, fact, printed, record, write
-from support.replays import VECTORS_FILE
 
 SECRET = "zq-91837455"
 
@@ -155,12 +154,12 @@ def test_a_saved_recall_decides_a_case(store, file):
 
 
 def test_an_embedder_replays_cases_and_finds_a_vector_of_another_text(tmp_path, file):
-    vectors = json.loads(VECTORS_FILE.read_text())
-    first, second, third = [text for text in vectors if "?" not in text][:3]
-    facts = [fact(f"m{place}", text, place, embedding=vectors[text]) for place, text in enumerate((first, second))]
-    store = write(tmp_path / "s.jsonl", *facts, fact("odd", third, 9, embedding=[-each for each in vectors[third]]))
-    cases = [{"axis": "a", "scope": "ada", "query": first, "must_include": text} for text in (first, second)]
-    options = ("--embedder", VECTORS_FILE, "--top-k", 1, "--cases", write(tmp_path / "c.jsonl", cases))
+    vectors = {"Keeps bees": [1, 0, 0], "Plays the oboe": [0, 1, 0], "Rows a boat": [0, 0, 1], "Any hives?": [9, 1, 0]}
+    facts = fact("m1", "Keeps bees", embedding=[1, 0, 0]) + fact("m2", "Plays the oboe", 5, embedding=[0, 1, 0])
+    store = write(tmp_path / "s.jsonl", facts, fact("odd", "Rows a boat", 9, embedding=[0, 1, 1]))
+    cases = [{"axis": "a", "scope": "ada", "query": "Any hives?", "must_include": text} for text in list(vectors)[:2]]
+    embedder = file("vectors.json", json.dumps(vectors))
+    options = ("--embedder", embedder, "--top-k", 1, "--cases", write(tmp_path / "c.jsonl", cases))
     _, data = printed(store, *options)
     assert [each["culprit"] for each in data["findings"] if each["cause"] == "unsearchable"] == ["odd"]
     rows = data["checks"]["cases"]["details"]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -14,9 +15,9 @@ from whymem._audit.lineage import Lineage
 from whymem._audit.model import Check
 from whymem._audit.quiet import plain_source
 from whymem._audit.skim import Skim
-from whymem._diagnose import failed_join, order, wrong_source
+from whymem._diagnose import failed_join, missing_settlement, order, wrong_source
 from whymem._evidence.history import State
-from whymem._records import Memory, Message
+from whymem._records import Audit, Memory, Message
 from whymem._walk.backward import Chain, walk_back
 from whymem._walk.case import Case
 from whymem._walk.links import Origins
@@ -37,10 +38,13 @@ class Chains(Checker):
     def step(self, case: Case, memory: Memory, state: State, kept: Skim, seen_entities: set[str]) -> Origins:
         """Find a memory's sources, and keep what is wrong with the hop to them."""
         new_entities = not seen_entities.issuperset(memory.entities or ())
-        judged = state in (State.LIVE, State.PHANTOM)
+        judged = state is State.LIVE
         if judged:
             seen_entities.update(memory.entities or ())
-        plain = plain_source(case, memory, kept) if self.held.is_large and state is not State.PHANTOM else None
+        elif state is State.PHANTOM:
+            rows = (version.row for version in case.history.versions(memory))
+            self.found.add((missing_settlement.phantom_row(case, memory, row, proven=True) for row in rows), memory)
+        plain = plain_source(case, memory, kept) if self.held.is_large else None
         origins = plain or find_origins(case, memory)
         self.lineage.add(origins, live=state is State.LIVE)
         if plain:
@@ -51,24 +55,33 @@ class Chains(Checker):
             suspect = judged and any(order.step_faults(case, bare, Chain([bare], None), contested=False))
         if judged and suspect:
             self.confirm(case, memory)
-        if state is State.LIVE and (memory.layer or "").lower() == "rule":
+        if judged and (memory.layer or "").lower() == "rule" and self._any_retired:
             self._retired_ancestors(case, origins)
         return origins
 
     def confirm(self, case: Case, memory: Memory, content: Content | None = None) -> None:
         """Judge a memory's own hop as a trace of it does, and given the group's content, its rivals too."""
-        chain = walk_back(case, memory)
-        phantom = case.standing(memory).state is State.PHANTOM
-        for each in filter(None, order.step_faults(case, chain.steps[0], chain, contested=content is not None)):
-            # A text that never landed misleads nobody.
-            if phantom and each.cause != "phantom_write":
-                continue
+        contested, chain = content is not None, Chain([find_origins(case, memory)], None)
+        faults = list(filter(None, order.step_faults(case, chain.steps[0], chain, contested=contested)))
+        # The rest of a chain can only excuse a fault, so it is walked only when there is one.
+        if faults and any(isinstance(link.parent, Memory) for link in chain.steps[0].links):
+            chain = walk_back(case, memory)
+            faults = list(filter(None, order.step_faults(case, chain.steps[0], chain, contested=contested)))
+        for each in faults:
             if content and content.is_of_series(case, each):
                 continue
             if is_doubtful(case, each, chain.steps[0]):
                 self._doubted.add(memory.id)
             else:
                 self.found.add([each], memory)
+
+    @cached_property
+    def _any_retired(self) -> bool:
+        return any(
+            (isinstance(each, Memory) and (each.retired_at or each.superseded_by or each.live is False))
+            or (isinstance(each, Audit) and each.action not in ("add", "update"))
+            for each in self.held.pool.by_id.values()
+        )
 
     def _retired_ancestors(self, case: Case, origins: Origins) -> None:
         if any(isinstance(link.parent, Memory) for link in origins.current):

@@ -54,7 +54,7 @@ class Layers(Checker):
             layer, (state, runs) = self._layer_of(name, jobs), self._state(jobs)
             rows.append(self._row(layer, name, state, len(runs)))
             if state in _SENTENCES:
-                summary = self._sentence(rows[-1]) + (f" ({runs[-1].error[:120]})" if runs[-1].error else "")
+                summary = self._sentence(rows[-1])
                 breaches.append(
                     Breach(rule=state, subject=name, summary=summary, request=Request(artifact=runs[-1].id))
                 )

@@ -48,7 +48,7 @@ class Recalls(Checker):
         for finding, recall in self._near_misses if near > far else ():
             self.found.add([finding], recall)
         known = [each for each in recalls if each.status or returned_count(each) is not None or _best(each) is not None]
-        statuses = Counter(recall.status or "(none)" for recall in known)
+        statuses = Counter(recall.status or "unstated" for recall in known)
         empty = sum(map(_is_empty, known))
         figures = {f"status.{status}": count / len(known) for status, count in statuses.most_common(12)}
         figures |= {"empty": empty, "near_misses": near, "nothing_relevant": far}
