@@ -123,6 +123,7 @@ def _rivals(case: Case, memory: Memory, chain: Chain) -> Findings:
     rivals = [(other, how) for other, how in rival_memories(case, memory) if other.id not in chain.ids]
     yield from (silent_conflict.drift(case, memory, other) for other, _ in rivals)
     for other, how in rivals[:3]:
+        walk_back(case, other)
         if not silent_conflict.drift(case, memory, other):
             older = other.at is not None and time_key(other) < time_key(memory)
             pair = (other, memory, Disagreement(how.second, how.first)) if older else (memory, other, how)

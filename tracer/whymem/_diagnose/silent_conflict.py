@@ -19,7 +19,11 @@ _WELL_REINFORCED = 3
 
 def overwritten(case: Case, now: Memory, before: Memory, row: Audit | None) -> Finding:
     new, old = (_source(case, each) for each in (now, before))
-    why = _weaker(new, old, now, before) or "and no source shows that the new value is the better one"
+    why = (
+        _weaker(new, old, now, before)
+        or _unprompted(case, new, old, row)
+        or "and no source shows that the new value is the better one"
+    )
     when = human_time(row.at if row else now.at)
     return finding(
         case, "overwritten", row or now, now, before, new, old,
@@ -35,7 +39,7 @@ def overwritten_by_weaker(case: Case, origins: Origins) -> Finding | None:
     memory = origins.memory
     for before, row in predecessors(case, origins):
         new, old = (_source(case, each) for each in (memory, before))
-        if _weaker(new, old, memory, before) and disagreement(
+        if (_weaker(new, old, memory, before) or _unprompted(case, new, old, row)) and disagreement(
             case.text(before), case.text(memory), case.matcher, changed=True, one_slot=True
         ):
             return overwritten(case, memory, before, row)
@@ -68,6 +72,16 @@ def _weaker(new: Message | None, old: Message | None, now: Memory, before: Memor
     ):
         return f"from a source that dates from {human_time(now.valid_at)}"
     return None
+
+
+def _unprompted(case: Case, new: Message | None, old: Message | None, row: Audit | None) -> str | None:
+    """The agent made the edit itself, and no message gave it the new value."""
+    by_agent = row is not None and row.actor == "assistant" and case.evidence.complete("message", row.at)
+    return (
+        f"on the agent's own word, against the user's ({old.id})"
+        if by_agent and new is None and old and old.role == "user"
+        else None
+    )
 
 
 def drift(case: Case, first: Memory, second: Memory) -> Finding | None:

@@ -240,7 +240,7 @@ class Claim:
             return False
         ours, theirs = self.keys[0], supporting[0]
         if ours.kind is Kind.NUMBER:
-            return not ours.role and bool(theirs.role or theirs.noun)
+            return bool(theirs.noun) if ours.role else bool(theirs.role or theirs.noun)
         # A title in several words, such as "Abide With Me", is no chance match.
         titled = self.text.source[ours.start + len(ours.surface) :].lstrip()[:1].isupper()
         return not ours.is_value and not titled and len(self.matcher.content(text)) > 3

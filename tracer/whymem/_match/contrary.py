@@ -69,7 +69,10 @@ def disagreement(
     """
     ours, theirs = residue(older, newer, matcher), residue(newer, older, matcher)
     shared = [token for token in matcher.content(older) if newer.whole.has(token)]
-    changed = changed or bool(newer.cues("changes"))
+    marks = [{text.folded[start:end] for start, end in text.cues("changes")} for text in (older, newer)]
+    if marks[0] and marks[0] == marks[1] and is_event(older) and not one_slot and not one_value(shared, matcher):
+        return None
+    changed = changed or bool(marks[1])
     if not shared or different_people(older, newer, matcher) or bygone(older) or bygone(newer):
         return None
     if denies(older, newer, matcher) or denies(newer, older, matcher):
@@ -100,6 +103,9 @@ def disagreement(
     filled = not first and _fills_one_value(older, ours) and _fills_one_value(newer, theirs)
     if filled and (one_value(shared, matcher) or _places(older, ours[0])):
         first, second, rest_ours, rest_theirs = ours, theirs, [], []
+    if changed and first and first[0].role:
+        # After a change, "her limit is 5,000" replaces "she can spend 2,000": the noun only names the slot.
+        rest_theirs = [token for token in rest_theirs if token.term not in matcher.lexicon.attributes]
     if not (first and second) or (rest_ours and rest_theirs) or len(rest_ours + rest_theirs) > 1 + changed:
         return None
     if qualifies(older, rest_ours, newer) or qualifies(newer, rest_theirs, older):
@@ -251,6 +257,8 @@ def corrects(memory: Text, message: Text, matcher: Matcher) -> Disagreement | No
         or bygone(memory)
         or different_people(memory, message, matcher)
     ):
+        return None
+    if is_event(memory) and not one_value(memory.tokens, matcher):
         return None
     content = matcher.content(memory)
     shared = [token for token in content if message.stated.has(token)]

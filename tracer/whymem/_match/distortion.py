@@ -20,12 +20,19 @@ def departure(
     memory: Text, sources: Sequence[Passage], matcher: Matcher, said_elsewhere: Callable[[Token], bool]
 ) -> Departure | None:
     """The first way in which the memory misstates its sources, best source first. Leaving out is not misstating."""
-    known = [token for source in sources for token in source.text.tokens + implied_dates(source.text, source.at)]
-    known += [token for source in sources for text in source.around for token in text.tokens]
+    known = Bag(
+        [token for source in sources for text in (source.text, *source.around) for token in text.tokens],
+        matcher.lexicon,
+    )
+    dates = [token for source in sources for token in implied_dates(source.text, source.at)]
     # Extractors often stamp a memory with the day of the talk.
-    known += [token for source in sources if source.at for token in date_tokens(source.at.date())[:3]]
-    pool = Bag(known, matcher.lexicon)
-    added = [token for token in matcher.content(memory) if not pool.has(token)]
+    dates += [token for source in sources if source.at for token in date_tokens(source.at.date())[:3]]
+    dated = Bag(dates, matcher.lexicon)
+    added = [
+        token
+        for token in matcher.content(memory)
+        if not known.has(token) and not (_may_be_date(token) and dated.has(token))
+    ]
     for number, source in enumerate(sources):
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Departure(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
@@ -279,3 +286,7 @@ def _lacks(text: Text) -> bool:
 
 def _cue(text: Text) -> tuple[str, ...]:
     return tuple(text.folded[start:end] for spans in text.negations.values() for start, end in spans)[:1]
+
+
+def _may_be_date(token: Token) -> bool:
+    return is_date(token) or token.surface.endswith(("st", "nd", "rd", "th"))

@@ -145,6 +145,10 @@ class Lexicon:
         return self._term_set("mutual")
 
     @cached_property
+    def attributes(self) -> frozenset[str]:
+        return self._term_set("attributes")
+
+    @cached_property
     def requests(self) -> frozenset[str]:
         return self._term_set("requests")
 

@@ -58,8 +58,16 @@ class Matcher:
                 and not any(word in text for text in self.messages.texts)
             )
             if (unsaid and count > 1) or (count > 2 and count * 2 > len(texts)):
-                named.update(token.term for token in tokens if unspaced or unsaid or self.is_name(token))
+                named.update(token.term for token in tokens if unspaced or self._may_be_a_name(token))
         return frozenset(named | self.authors | {"user"})
+
+    def _may_be_a_name(self, token: Token) -> bool:
+        """Memories with no subject open with "Likes" or "Lives", which are no names."""
+        return (
+            not token.surface.endswith(_COMMON_ENDINGS)
+            and not self.lexicon.is_common(token.term)
+            and not self.messages.writes_small(token)
+        )
 
     def content(self, text: Text) -> list[Token]:
         """The words that say what a text is about."""

@@ -62,6 +62,8 @@ def same_value(first: Token, second: Token) -> bool:
     if first.amount is not None and second.amount is not None and first.role == second.role:
         slack = 0 if first.unit == second.unit else _CONVERSION_SLACK.get(first.role or "", _DEFAULT_SLACK)
         return abs(first.amount - second.amount) <= max(abs(first.amount), abs(second.amount)) * slack + 1e-9
+    if first.role and second.role and first.role != second.role and {first.role, second.role} & {"day", "year"}:
+        return False
     return first.term == second.term or first.term in second.forms or second.term in first.forms
 
 

@@ -22,6 +22,8 @@ class Language(Struct, frozen=True, kw_only=True):
     """Words that carry little of a fact, and that a paraphrase freely swaps."""
     pleasantries: str = ""
     requests: str = ""
+    attributes: str = ""
+    """Nouns that name a value without saying whose it is."""
     irregular: str = ""
     """Groups: a base form, then the forms that a stemmer cannot reach."""
     synonyms: str = ""

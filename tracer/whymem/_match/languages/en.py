@@ -30,6 +30,7 @@ LANGUAGE = Language(
     awesome perfect brilliant fine wow haha ha lol sorry enjoy weekend later soon talk speak chat help helpful sound
     appreciate glad happy problem worry care tomorrow done noted understood hope luck test ignore mind
     """,
+    attributes="limit price fee rate amount threshold date deadline size level budget figure allowance",
     requests="ask want request need require add",
     irregular="""
     be been | begin began begun | break broke broken | bring brought | build built | buy bought | catch caught |
