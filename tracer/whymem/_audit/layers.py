@@ -60,7 +60,7 @@ class Layers(Checker):
                 )
         examined = sum(row["state"] != "unknown" for row in rows)
         served = {row["layer"] for row in rows}
-        ladder = _LADDER if any(layer in self.count or layer in served for layer in _LADDER) else ()
+        ladder = _LADDER if any(layer in self.count for layer in _LADDER) else ()
         logged = bool(rows) and self.held.coverage.complete("job", self.held.scope)
         for layer in [each for each in dict.fromkeys((*ladder, *sorted(self.count))) if each not in served]:
             idle = not self.count[layer] or self._stalled(layer)

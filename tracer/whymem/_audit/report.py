@@ -77,7 +77,7 @@ class _Document:
             "class_": group[0].finding.class_,
             "count": f"{len(group):,}",
             "left_out": max(0, len(group) - _MOST_LISTED),
-            "prevention": PREVENTION.get(cause),
+            "prevention": None if "whymem audit" in PREVENTION.get(cause, "") else PREVENTION.get(cause),
             "findings": [
                 {
                     "summary": self._sentence(each.finding.summary),

@@ -90,8 +90,10 @@ class Searches:
         # With no time for the recall, what has ended since may have been live then.
         if recall.at is None or hit.by_text:
             return
-        yield wrong_source.retired_but_served(case, Backer(memory, Match(1.0), hit))
-        yield wrong_source.expired(case, memory)
+        # What is live today, with the text that was served, had not ended then.
+        if self.desk.live_by_id.get(memory.id) is not memory or len(case.history.rows(memory.id)) > 1:
+            yield wrong_source.retired_but_served(case, Backer(memory, Match(1.0), hit))
+            yield wrong_source.expired(case, memory)
         if memory.id in self.old and hit.rank == 1:
             yield wrong_source.old_when_written(case, find_origins(case, memory))
 

@@ -26,6 +26,7 @@ class Skim(Struct, frozen=True, gc=False):
     """Every word, folded."""
 
 
+@lru_cache(maxsize=1 << 12)
 def skim(text: str, lexicon: Lexicon) -> Skim:
     terms: dict[str, Kind] = {}
     hinted: frozenset[str] = frozenset()

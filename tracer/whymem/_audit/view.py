@@ -14,7 +14,7 @@ from whymem._request import Request
 from whymem._times import human_time
 from whymem._views.console import print_line, stored_text
 
-_COLOURS = {"pass": "green", "fail": "red", "unknown": "yellow"}
+_COLOURS = {"fail": "red", "unknown": "yellow", "pass": "green"}
 _SHOWN = 4
 _CHANGES = 8
 _BLIND_SPOTS = 3
@@ -38,7 +38,7 @@ def print_audit(console: Console, result: AuditResult, *, everything: bool = Fal
         _print_breaches(console, check, result, None if everything else 2)
     console.print()
     width = max(len(f"{check.examined:,}") for check in result.checks)
-    for check in sorted(result.checks, key=lambda each: list(_COLOURS).index(each.status) != 1):
+    for check in sorted(result.checks, key=lambda each: list(_COLOURS).index(each.status)):
         label = f"{check.status:<8}{check.name:<11}{check.examined:>{width},}  "
         print_line(console, label, check.reason, _COLOURS[check.status])
     if result.scores and sum(result.scores.counts) >= _FEW_SCORES:
