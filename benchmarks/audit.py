@@ -110,9 +110,11 @@ def main():
                 write_store(path := Path(folder, "store.jsonl"), size, shape)
                 seconds, cpu, megabytes, causes = measure(path)
             each = -(-(size - 2) // PLANTED_EVERY)
-            found = min(causes["both_live"], each) + min(causes["phantom_write"], each)
+            planted = Counter(both_live=each, phantom_write=each)
+            found = (causes & planted).total()
+            others = ", ".join(f"{count} {cause}" for cause, count in (causes - planted).items()) or "none"
             row = [shape, f"{size:,}", f"{seconds:.1f}", f"{cpu:.1f}", f"{megabytes:.0f}", f"{found} of {2 * each}"]
-            print("|", " | ".join([*row, str(causes.total() - found)]), "|", flush=True)
+            print("|", " | ".join([*row, others]), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -193,6 +193,10 @@ def test_sinking_scores_and_rising_empties_are_early_warnings(run):
     assert all(word in " ".join(result.notes) for word in ("sinking", "rising"))
 
 
+def test_a_stand_in_for_no_score_is_left_out_of_the_histogram(run):
+    assert sum(run(recalls([0.5, 0.6, 1e308, -1e308])).scores.counts) == 2
+
+
 def spread(low, high, count):
     return [low + (high - low) * each / (count - 1) for each in range(count)]
 

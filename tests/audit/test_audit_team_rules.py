@@ -71,6 +71,7 @@ def test_a_rule_that_the_store_cannot_answer_is_unknown(store, file):
         ("--policy", "p.yaml", "forbidden_substrings:\n- a\n- ''", "line 3: `forbidden_substrings`"),
         ("--policy", "p.yaml", "min_confidence: 1\nmin_confidence: 0", "line 2: `min_confidence` is given twice"),
         ("--policy", "p.yaml", f"grounded_by: [user]\n  x: [{SECRET}", "line 2: this is not valid YAML"),
+        ("--policy", "p.yaml", "min_confidence: 1\nmax_life_days:", "line 2: `max_life_days`: give it a value"),
         ("--policy", "p.yaml", "- a", "line 1: expected keys"),
         ("--policy", "p.yaml", "", "sets no rule"),
         ("--cases", "c.yaml", "- axis: a\n  must_include: b\n- axis: a\n  must: b", "line 4: `must`: unknown key"),
@@ -169,6 +170,11 @@ def test_an_embedder_replays_cases_and_finds_a_vector_of_another_text(tmp_path, 
 def test_a_case_cannot_pass_on_memories_that_are_not_on_record(file):
     history = mem0_stores.store("2.2.0-chroma") / "history.db"
     _, data = printed(history, "--cases", file("c.yaml", "- {axis: a, scope: kim, must_exclude: Owns a zeppelin}"))
+    assert data["checks"]["cases"]["status"] == "unknown"
+
+
+def test_a_misspelt_scope_does_not_pass_for_an_exclusion(store, file):
+    _, data = printed(store, "--cases", file("c.yaml", "- {axis: a, scope: adda, must_exclude: Ada lives in Leeds}"))
     assert data["checks"]["cases"]["status"] == "unknown"
 
 

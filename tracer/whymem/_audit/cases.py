@@ -22,7 +22,7 @@ from whymem._match.lexicon import fold
 from whymem._records import Audit, Gap, Memory, Recall, Scope
 from whymem._request import Request
 from whymem._saved_recall import read_saved_recall
-from whymem._scopes import parse_filter, scope_key
+from whymem._scopes import format_scope, parse_filter, scope_key, sees
 from whymem._textfile import json_values
 from whymem._times import surely_before
 from whymem._trace import Finding, Trace
@@ -140,6 +140,7 @@ class CaseCheck(Checker):
         self._logged: dict[str, list[Recall]] = {}
         self._changed: dict[object, tuple[Scope | None, datetime]] = {}
         self._notes: dict[str, None] = {}
+        self._scopes = {id(each.scope): each.scope for each in held.own if isinstance(each, Memory | Audit)}
         for record in held.own:
             if isinstance(record, Recall) and record.query and record.at and record.hits is not None:
                 self._logged.setdefault(_plain(record.query), []).append(record)
@@ -171,7 +172,7 @@ class CaseCheck(Checker):
         check = self.result(
             judged.total(),
             f"failing: {', '.join(by_axis)} (at most {percent(self._cases.most_failing, 1)} may)",
-            lacking="no case could be judged, since the memories are not all on record",
+            lacking="no case could be judged, since its memories are not all on record",
             figures={f"failure_rate.{axis}": rate for axis, rate in rates.items()},
             notes=[
                 f"checked: {', '.join(ways)}" if against else None,
@@ -211,6 +212,9 @@ class CaseCheck(Checker):
         there = _got_through(trace, "live" if against == "store" else "delivered")
         if not there and against == "store" and not self.held.coverage.complete("memory", request.scope):
             return _Outcome("unknown", against)
+        if not (there or wanted) and against == "store" and not self._holds_memories(request.scope):
+            self._notes[f"no memory is stored under {format_scope(request.scope)}, so nothing is excluded"] = None
+            return _Outcome("unknown", against)
         if there == wanted:
             return _Outcome("pass", against)
         where = "what is stored and live" if against == "store" else f"the {against}"
@@ -221,6 +225,9 @@ class CaseCheck(Checker):
         opening = replace(opening, replay=None)
         summary = f"the fact is in {where}, in {holder.id}"
         return _Outcome("fail", against, summary, opening, self._tracer.trace(opening).verdict)
+
+    def _holds_memories(self, scope: Scope | None) -> bool:
+        return any(sees(scope or {}, each) for each in self._scopes.values())
 
     def _request(self, case: Frozen, fact: str) -> Request:
         entry = case.entry

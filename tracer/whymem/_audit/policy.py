@@ -43,6 +43,8 @@ class Policy:
             and rules.min_confidence is None
         ):
             raise RequestError(f"{path} line 1: it sets no rule; the keys are {', '.join(_Rules.model_fields)}")
+        if blank := next((key for key, value in document.data.items() if value is None), None):
+            raise RequestError(f"{path} line {document.line([blank])}: `{blank}`: give it a value, or remove it")
         self._forbidden = [
             (_plain(text), f"{path.name} line {document.line(('forbidden_substrings', place))}")
             for place, text in enumerate(rules.forbidden_substrings)

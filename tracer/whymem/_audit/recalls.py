@@ -1,6 +1,5 @@
 """recalls: how the searches have been going."""
 
-import math
 from collections import Counter
 from datetime import datetime
 from statistics import median
@@ -18,6 +17,7 @@ from whymem._walk.case import offered_nothing, returned_count
 
 _LEAST_FOR_TREND = 20
 _RISE = 0.1
+_LARGEST_SCORE = 1e30
 # The share of its margin over the cutoff that the usual best score must lose.
 _SINKING = 0.3
 
@@ -75,7 +75,7 @@ class Recalls(Checker):
         kind = Counter(each.score_kind or "similarity" for each, _ in scored).most_common(1)[0][0]
         scored = [(each, best) for each, best in scored if (each.score_kind or "similarity") == kind]
         cutoffs = (each.cutoff for each, _ in reversed(scored) if each.cutoff is not None)
-        cutoff = next(filter(math.isfinite, cutoffs), None)
+        cutoff = next(filter(_is_score, cutoffs), None)
         self.scores = describe_scores([best for _, best in scored], cutoff, kind)
         figures["top_score_median"] = median(best for _, best in scored)
         timed = [best for each, best in scored if each.at]
@@ -91,7 +91,12 @@ class Recalls(Checker):
 
 def _best(recall: Recall) -> float | None:
     best = retrieval_miss.best_score(recall)
-    return best if best is not None and math.isfinite(best) else None
+    return best if best is not None and _is_score(best) else None
+
+
+def _is_score(number: float) -> bool:
+    """Some stores write the largest float for "no score" or "no cutoff"."""
+    return abs(number) < _LARGEST_SCORE
 
 
 def _is_empty(recall: Recall) -> bool:

@@ -81,6 +81,8 @@ def validated(model: type[Model], data: object, path: Path, line: Callable[[Plac
     if first["type"] == "extra_forbidden":
         near = difflib.get_close_matches(str(place[0]), model.model_fields, 1)
         problem = f"unknown key; did you mean `{near[0]}`?" if near else f"unknown key; the keys are {keys}"
+    elif first["type"] == "string_pattern_mismatch":
+        problem = "this must not be empty"
     elif first["type"] == "missing":
         problem = "this key is required"
     raise RequestError(f"{path} line {line(place)}: {f'`{place[0]}`: ' if place else ''}{problem}")
