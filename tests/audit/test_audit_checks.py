@@ -134,6 +134,20 @@ def test_a_long_series_of_values_is_a_log_and_no_conflict(run):
     assert (keys(result := run(*readings)), check(result, "content").figures["in_series"]) == (set(), 12)
 
 
+@pytest.mark.parametrize(
+    ("used", "other", "found"),
+    [
+        ("The weekly server patch runs at 21:30", "The server patch starts at 03:00", {("both_live", "m1")}),
+        ("The colour of widget W10 is blue", "The colour of widget W11 is amber", set()),
+        ("Parcel 1060 goes by night freight", "Parcel 1058 goes by night freight", set()),
+    ],
+)
+def test_two_hits_conflict_only_where_they_answer_one_question(run, used, other, found):
+    recall = record("recall", "r", 2000, query="Remind me?", hits=[{"memory": "m1"}, {"memory": "m2"}])
+    answer = record("answer", "a", 2000.1, text=used, recalls=["r"])
+    assert keys(run(fact("m1", used), fact("m2", other, 900), recall, answer)) == found
+
+
 def test_a_conflict_is_found_across_a_large_scope(run):
     places, things = (
         ["Leeds", "Porto", "Graz", "Lyon", "Turku", "Ghent"],

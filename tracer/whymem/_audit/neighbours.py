@@ -5,8 +5,8 @@ from itertools import chain, pairwise
 
 from msgspec import Struct
 
-from whymem._audit.skim import Skim
-from whymem._match.tokens import VALUES, Kind
+from whymem._audit.skim import VALUES, Skim
+from whymem._match.tokens import Kind
 from whymem._records import Memory
 
 _LATEST = 8

@@ -7,10 +7,10 @@ from datetime import timedelta
 from functools import cache
 from itertools import combinations
 
-from whymem._audit.skim import DENYING, DOUBTING, Skim, common_term, skim, skimmed
+from whymem._audit.skim import DENYING, DOUBTING, VALUES, Skim, common_term, skim, skimmed
 from whymem._evidence.identity import compatible
 from whymem._match.lexicon import Lexicon
-from whymem._match.tokens import VALUES, Kind
+from whymem._match.tokens import Kind
 from whymem._match.wording import COPULAS
 from whymem._records import Memory, Message
 from whymem._walk.case import STAMP_SLACK, Case

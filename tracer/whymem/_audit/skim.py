@@ -9,6 +9,7 @@ from whymem._match.lexicon import Lexicon, Phrases, fold
 from whymem._match.tokenize import tokenize
 from whymem._match.tokens import Kind
 
+VALUES = frozenset(Kind) - {Kind.WORD, Kind.NAME}
 DENYING = frozenset({"negations", "refusals", "aversions"})
 DOUBTING = frozenset({"hedges", "undecided", "conditions", "upper_bounds", "lower_bounds"})
 _CUES = (*DENYING, *DOUBTING, "changes")
