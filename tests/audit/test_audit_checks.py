@@ -139,6 +139,7 @@ def test_a_long_series_of_values_is_a_log_and_no_conflict(run):
     [
         ("The weekly server patch runs at 21:30", "The server patch starts at 03:00", {("both_live", "m1")}),
         ("The colour of widget W10 is blue", "The colour of widget W11 is amber", set()),
+        ("The colour of widget W10 is blue", "The colour of widget W11 is blue", set()),
         ("Parcel 1060 goes by night freight", "Parcel 1058 goes by night freight", set()),
     ],
 )

@@ -1,10 +1,13 @@
 """content: what the live memories say, set against each other and against the calendar."""
 
+import re
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from whymem._audit.checker import Checker, counted
+from whymem._audit.checker import Checker, Found, counted
 from whymem._audit.desk import Desk
+from whymem._audit.doubts import of_two_things
+from whymem._audit.held import Held
 from whymem._audit.model import Check
 from whymem._audit.neighbours import Neighbour, Neighbours
 from whymem._audit.quiet import could_disagree, tells_of_the_past
@@ -24,6 +27,7 @@ from whymem._walk.links import Origins
 from whymem._walk.rivals import is_habit
 
 _SOON = timedelta(days=7)
+_DIGITS = re.compile(r"\d+")
 _COMPARED = 3
 _NEARLY_THE_SAME = 0.8
 _CLUSTER = 3
@@ -38,6 +42,11 @@ _Frame = frozenset[str]
 class Content(Checker):
     name = "content"
     reads = ("memory",)
+
+    def __init__(self, held: Held, found: Found, now: datetime) -> None:
+        super().__init__(held, found, now)
+        self._shapes: dict[int, bool] = {}
+        self.begin()
 
     def begin(self) -> None:
         """Start on another group."""
@@ -75,9 +84,19 @@ class Content(Checker):
             if not (habits or could_disagree(lexicon, each.skim, kept, changed=changed)):
                 continue
             frame = frozenset(kept.terms.keys() & each.skim.terms.keys())
-            if self._is_series(frame) or _contend(case, other, memory, habits=habits, changed=changed):
+            if self._is_series(frame) or self._contend(case, other, memory, habits=habits, changed=changed):
                 self._slots.setdefault(frame, set()).update((memory.id, other.id))
                 self._contending.setdefault(memory.id, []).append(frame)
+
+    def _contend(self, case: Case, older: Memory, newer: Memory, *, habits: bool, changed: bool) -> bool:
+        """Pairs that are alike but for their digits are read once. This only chooses what the rules then judge."""
+        same = tuple(map(str.__eq__, older.text.split(), newer.text.split()))
+        shape = hash((_DIGITS.sub("9", older.text), _DIGITS.sub("9", newer.text), same, habits, changed))
+        if shape not in self._shapes:
+            texts, matcher = (case.text(older), case.text(newer)), case.matcher
+            found = (habits and opposite_habits(*texts, matcher)) or disagreement(*texts, matcher, changed=changed)
+            self._shapes[shape] = bool(found) and not of_two_things(case, *texts)
+        return self._shapes[shape]
 
     def _is_series(self, frame: _Frame) -> bool:
         return len(self._slots.get(frame, ())) >= _SERIES
@@ -142,13 +161,6 @@ class Content(Checker):
             },
             notes=(f"{counted(count[name], 'memory')} {note}" for name, note in notes.items() if count[name]),
         )
-
-
-def _contend(case: Case, older: Memory, newer: Memory, *, habits: bool, changed: bool) -> bool:
-    texts = case.text(older), case.text(newer)
-    return bool(
-        (habits and opposite_habits(*texts, case.matcher)) or disagreement(*texts, case.matcher, changed=changed)
-    )
 
 
 def _is_copy(case: Case, memory: Memory, kept: Skim, near: Neighbour) -> bool:

@@ -8,8 +8,8 @@ from whymem._match.distortion import departure
 from whymem._match.passage import Passage
 from whymem._match.text import Text
 from whymem._match.tokens import Token
-from whymem._match.wording import residue
-from whymem._records import Memory, Message
+from whymem._match.wording import COPULAS, residue
+from whymem._records import Memory, Message, text_of
 from whymem._trace import Finding
 from whymem._walk.case import Case
 from whymem._walk.links import Link, Origins
@@ -23,10 +23,23 @@ def is_doubtful(case: Case, finding: Finding, origins: Origins) -> bool:
     memory = origins.memory
     if finding.cause == "unsourced":
         return len(case.matcher.content(case.text(memory))) < 2 or _has_likely_source(case, memory)
+    if finding.cause == "both_live":
+        return of_two_things(case, *(case.matcher.text(text_of(case.records[key])) for key in finding.records[:2]))
     link = next((each for each in origins.current if each.parent.id in finding.records[1:]), None)
     if finding.cause != "distorted" or link is None:
         return False
     return _may_be_an_idiom(case, memory, link) or (link.basis == "inferred" and _is_loose_guess(case, memory, link))
+
+
+def of_two_things(case: Case, first: Text, second: Text) -> bool:
+    """The texts differ in a number or code within their subjects, as in "the colour of widget 12 is"."""
+
+    def labelled(text: Text, other: Text) -> bool:
+        verb = next((start for start, word in text.small_words if word in COPULAS), 0)
+        own = residue(text, other, case.matcher)
+        return any(token.is_value and token.start < verb and token not in text.tokens[:2] for token in own)
+
+    return labelled(first, second) and labelled(second, first)
 
 
 def _is_loose_guess(case: Case, memory: Memory, link: Link) -> bool:

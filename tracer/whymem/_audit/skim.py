@@ -1,5 +1,6 @@
 """A text read word by word, which costs a tenth of a close reading because each distinct word is analysed once."""
 
+import re
 from functools import cache, lru_cache
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ DENYING = frozenset({"negations", "refusals", "aversions"})
 DOUBTING = frozenset({"hedges", "undecided", "conditions", "upper_bounds", "lower_bounds"})
 _CUES = (*DENYING, *DOUBTING, "changes")
 EDGES = "\"'.,;:!?()[]{}“”‘’«»¿¡"
+_CODE = re.compile(r"[A-Za-z]+[-_]?\d+")
 _LONGEST = 2000
 _STEM = 5
 
@@ -59,6 +61,11 @@ def skimmed(name: str, lexicon: Lexicon) -> frozenset[str]:
 @lru_cache(maxsize=1 << 16)
 def _word(raw: str, lexicon: Lexicon, first: bool) -> tuple[str, dict[str, Kind], frozenset[str]]:
     word = raw.strip(EDGES)
+    # Most numbers and codes occur once, so there would be nothing to gain from remembering their analysis.
+    if word.isascii() and word.isdigit():
+        return word, {f"#{word.lstrip('0') or 0}": Kind.NUMBER}, frozenset()
+    if _CODE.fullmatch(word):
+        return word.lower(), {word.lower(): Kind.CODE}, frozenset()
     tokens = tokenize(word if first else f"a {word}", lexicon).tokens
     terms = {
         each.term if each.is_value else common_term(each.term, lexicon): each.kind for each in tokens if not each.light
