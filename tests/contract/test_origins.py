@@ -1,0 +1,50 @@
+"""Which message stands behind a memory whose text has changed, and what is never held against one."""
+
+from support.stores import answer, asked, audit, coverage, day, job, leeds, memory, message, recall
+
+
+def cause(trace):
+    return trace["verdict"]["cause"]
+
+
+def test_row_updated_in_place_is_judged_by_the_message_before_the_update(trace):
+    row = memory("m1", "Ada lives in York.", 2, "s1", updated_at=day(5, "09:00:05"))
+    assert cause(trace("m1", leeds()[0], message("s2", "I moved to York.", 5), row)) == "verified"
+    assert cause(trace("m1", leeds()[0], row)) == "distorted"
+
+
+def test_acknowledgement_is_no_source_of_a_later_text(trace):
+    records = [
+        message("s1", "I am on the Basic plan.", 2, thread="t"),
+        message("s2", "OK", day(2, "09:00:02"), thread="t", role="assistant"),
+        job("j1", 2, inputs=["s1"], outputs=["m1"], status="settled"),
+        memory("m1", "Is on the Pro plan", 2),
+        audit("h1", "add", "m1", 2, after="Is on the Basic plan"),
+        audit("h2", "update", "m1", day(2, "09:00:30"), before="Is on the Basic plan", after="Is on the Pro plan"),
+    ]
+    assert cause(trace("m1", records)) == "blind_spot"
+
+
+def test_memory_known_only_from_its_history_is_not_accused_when_rows_are_hidden(trace):
+    records = leeds(), audit("h1", "add", "m9", 4, after="Avoid deploys before holidays.")
+    assert cause(trace("m9", records, coverage("memory", complete=False))) == "blind_spot"
+
+
+def test_strangers_memory_is_faulted_for_its_scope_alone(trace):
+    result = trace("a1", leeds("bo"), recall("m1", scope={}), answer(), expected="Ada lives in York")
+    assert [each["cause"] for each in result["findings"]] == ["foreign_scope"]
+
+
+def test_hits_that_name_nothing_known_decide_nothing(trace):
+    assert cause(trace("a1", leeds(), asked("17", says="No idea."), expected="Ada lives in Leeds")) == "blind_spot"
+
+
+def test_memory_is_not_intact_before_it_was_written(trace):
+    assert cause(trace("m1", leeds(), at=day(1))) == "blind_spot"
+
+
+def test_store_that_is_ahead_of_this_clock_is_still_judged(trace):
+    records = [
+        memory(key, text, f"2999-01-0{key[1]}") for key, text in (("m1", "Lives in Leeds"), ("m2", "Lives in York"))
+    ]
+    assert cause(trace("You live in Leeds.", records, expected="She lives in York")) == "both_live"
