@@ -84,3 +84,9 @@ def test_heuristics_drift_only_if_they_pull_opposite_ways(judge, line):
     cause, old, new = line
     records = told(1, old, old, layer="heuristic", reinforced=20) + told(2, new, new, layer="heuristic", reinforced=4)
     assert judge(records, "m1").cause == cause
+
+
+@pytest.mark.parametrize("moment", ["0001-01-01", "9999-12-31T23:59:59"])
+def test_time_at_the_end_of_the_calendar_is_only_a_time(judge, moment):
+    records = told(1, "I live in Leeds.", "Ada lives in Leeds.", pointer=False, at=moment)
+    assert judge(records, "You live in Hull.", expected="She lives in Leeds", at=moment).cause == "blind_spot"

@@ -1,5 +1,7 @@
 """From a finished inquiry to the Trace that the views draw."""
 
+from msgspec.structs import replace
+
 from whymem._causes import is_failure
 from whymem._diagnose.inquiry import Inquiry
 from whymem._evidence.history import State
@@ -32,7 +34,10 @@ def assemble(request: Request, artifact: Record, inquiry: Inquiry) -> Trace:
         case.cannot_see(f"{where} has a cycle of sources: {first} cites {second}, which leads back to {first}")
     asker = case.evidence.identity.asker
     if asker and not any(case.evidence.relation_of(scope) is Relation.SAME and scope for scope in case.evidence.scopes):
-        case.note(empty_scope(case.evidence.source, asker))
+        empty = empty_scope(case.evidence.source, asker)
+        if verdict.class_ == "undetermined":
+            verdict = replace(verdict, fix=f"Check --scope first: {empty}. If it is right: {verdict.fix}")
+        case.note(empty)
     strangers = {
         scope_key(each.scope): each.scope
         for each in case.records.values()

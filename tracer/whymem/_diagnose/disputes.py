@@ -19,7 +19,7 @@ from whymem._walk.case import Case
 from whymem._walk.forward import Fate, Holder, Reach
 from whymem._walk.links import Origins
 from whymem._walk.origins import find_origins
-from whymem._walk.rivals import are_kin, is_habit, rival_memories
+from whymem._walk.rivals import are_kin, is_habit, rival_memories, said_together
 
 
 def conflict(case: Case, incident: Incident, fate: Fate) -> Finding | None:
@@ -73,7 +73,17 @@ def _rivalry(case: Case, incident: Incident, memory: Memory, fate: Fate, holder:
     if holder.second or holder.standing.state is not State.LIVE or not compatible(memory.scope, holder.memory.scope):
         return None
     detail = [token for token, _ in incident.wrong.detail if not (case.question and case.question.whole.has(token))]
-    return rivalry(case.text(memory), case.text(holder.memory), detail, fate.claim.asked(), case.matcher)
+    how = rivalry(case.text(memory), case.text(holder.memory), detail, fate.claim.asked(), case.matcher)
+    return None if how is None or _side_by_side(case, memory, holder.memory) else how
+
+
+def _side_by_side(case: Case, first: Memory, second: Memory) -> bool:
+    """Whether one message gave both facts, and took neither back."""
+    if not said_together(case, first, second):
+        return False
+    origins = find_origins(case, first)
+    source = case.text(origins.current[0].parent) if origins.current else None
+    return source is not None and not (source.cues("changes") or source.negations or distorted(case, origins))
 
 
 def misstatement(case: Case, incident: Incident, fate: Fate) -> Finding | None:

@@ -12,7 +12,7 @@ from whymem._match.passage import Departure, Passage
 from whymem._match.tokens import Token
 from whymem._match.wording import rival_slots
 from whymem._records import Memory, Message, Record
-from whymem._times import surely_before
+from whymem._times import shifted, surely_before
 from whymem._trace import Finding
 from whymem._walk.case import STAMP_SLACK, Case
 from whymem._walk.links import Link, Origins
@@ -127,7 +127,7 @@ def _said_elsewhere(case: Case, origins: Origins, token: Token) -> bool:
     """Whether another message gave the memory this value, so that it was put together and not distorted."""
     memory, messages, first = origins.memory, case.evidence.messages, origins.current[0]
     topic = [each for each in case.matcher.content(case.text(memory)) if not each.is_value and each is not token]
-    latest = (origins.version.since or case.moment) + STAMP_SLACK
+    latest = shifted(origins.version.since or case.moment, STAMP_SLACK)
     # A store with no history may have rewritten the memory in place, from a later message.
     open_ended = first.basis == "inferred" and memory.updated_at is None and not case.evidence.recorded("audit")
     for place in case.matcher.messages.shortlist([(token, 3.0), *((each, 0.1) for each in topic)], 8):

@@ -8,7 +8,7 @@ from whymem._match.text import Text
 from whymem._match.tokens import Token
 from whymem._records import Entity, Memory, Message, Scope
 from whymem._scopes import format_scope
-from whymem._times import surely_before
+from whymem._times import shifted, surely_before
 from whymem._trace import Finding
 from whymem._walk.backward import entities_of
 from whymem._walk.case import Case
@@ -63,7 +63,7 @@ def dangling_id(case: Case, origins: Origins) -> Finding | None:
     holder, key = broken[0]
     kinds = _kinds_meant(case, memory, key)
     # What a rule was built on can be of any age, while an observation's message is as old as it is.
-    since = memory.at - SOURCE_AGE if memory.at and not is_derived(memory) else None
+    since = shifted(memory.at, -SOURCE_AGE) if memory.at and not is_derived(memory) else None
     if not all(case.evidence.complete(kind, since, memory.scope) for kind in kinds):
         return None
     always = all(case.evidence.complete(kind, None, memory.scope) for kind in ("message", "memory"))

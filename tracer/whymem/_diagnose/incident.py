@@ -19,3 +19,10 @@ class Incident:
         self.wrong = wrong
         self.backers = backers
         self.chain = chain
+
+    @property
+    def hits_unreadable(self) -> bool:
+        """Whether the hits are logged in a form that says nothing: no text, and no id that the store knows."""
+        returned = [each for each in self.served if each.hit.returned]
+        unnamed = any(each.memory is None and each.hit.memory is None for each in returned)
+        return unnamed or (bool(returned) and all(each.memory is None for each in returned))

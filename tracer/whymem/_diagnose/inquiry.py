@@ -24,6 +24,8 @@ from whymem._walk.origins import find_origins
 from whymem._walk.recalls import Served, served_by
 from whymem._walk.stations import best_holder, stations
 
+_HITS_SHOWN = 3
+
 
 class Inquiry:
     """One artifact's findings, the verdict first, and the right fact's way if one was given."""
@@ -116,6 +118,14 @@ class Inquiry:
                 case.hop(answer, backer.memory, "inferred", states, backer.match.words)
             else:
                 self._hit_hop(backer.served, f", {states}", backer.match.words)
+        returned = [each for each in served if each.hit.returned]
+        for each in returned[:_HITS_SHOWN] if not backers else ():
+            self._hit_hop(each)
+        if unknown := [each for each in returned if each.memory is None]:
+            case.cannot_see(
+                f"{len(unknown)} of the {len(returned)} hits name no memory on record and have no text, such as "
+                f"`{unknown[0].hit.memory}`"
+            )
         for each in served:
             if each.memory and each.hit.returned and case.evidence.relation(each.memory) is Relation.STRANGER:
                 case.keep(each.memory)
@@ -151,6 +161,8 @@ class Inquiry:
             case.roles["right"] = case.keep(holder.memory)[0]
             jobs = find_origins(case, holder.memory).jobs or jobs
             if holder.served:
+                if "behind" not in case.roles:
+                    case.hops.pop((holder.served.recall.id, holder.memory.id), None)
                 self._hit_hop(holder.served, ", holds the right fact", holder.match.words)
             if holder.served is None or holder.served.stored:
                 walk_back(case, holder.memory)

@@ -9,6 +9,7 @@ from whymem._match.speech import holds_facts
 from whymem._records import Audit, Job, Memory, Message, Record
 from whymem._times import human_span, human_time, surely_before
 from whymem._trace import Finding
+from whymem._visible import one_line
 from whymem._walk.case import Case
 from whymem._walk.forward import Fate, Holder
 from whymem._walk.origins import find_origins
@@ -17,6 +18,7 @@ _UNSETTLED = {"pending": "pending", "queued": "pending", "running": "pending", "
     ("failed", "error", "cancelled"), "failed"
 )
 _NAMES_IT = 0.3
+_AT_ONCE = timedelta(seconds=30)
 _SAME_TURN = timedelta(minutes=10)
 
 
@@ -96,7 +98,7 @@ def never_settled(case: Case, job: Job, *about: Record | None, proven: bool = Fa
     if state is None or _retried(case, job):
         return None
     why = (
-        f"failed{f' ({job.error[:120]})' if job.error else ''}, and no retry landed"
+        f"failed{f' ({one_line(job.error, 240)})' if job.error else ''}, and no retry landed"
         if state == "failed"
         else "is still pending"
     )
@@ -127,7 +129,14 @@ def _retried(case: Case, job: Job) -> bool:
             if other.name == job.name or other.outputs
         )
 
-    return bool(job.inputs) and all(map(redone, job.inputs or ()))
+    if job.inputs:
+        return all(map(redone, job.inputs))
+    # A job that names no inputs was retried if its like settled at once.
+    again = (other for other in case.evidence.jobs if other.name == job.name and other.status == "settled")
+    return any(
+        other.at and job.at and timedelta(0) <= other.at - job.at < _AT_ONCE and compatible(other.scope, job.scope)
+        for other in again
+    )
 
 
 def phantom_row(

@@ -37,13 +37,13 @@ def ignored_evidence(case: Case, answer: Answer, holder: Holder, used: Memory | 
 
 def unsupported(case: Case, answer: Answer, *, fact_given: bool) -> Finding:
     what = (
-        "Neither the answer nor the right fact is"
+        "No hit states what the answer does, and the right fact is nowhere in the asker's records"
         if fact_given
-        else f"What the answer asserts, {quoted(answer.text, 90)}, is not"
+        else f"What the answer asserts, {quoted(answer.text, 90)}, is nowhere in the asker's records"
     )
     return finding(
         case, "unsupported", answer, *case.recalls[:1],
-        summary=f"{what} anywhere in the asker's records, so it did not come from memory.",
+        summary=f"{what}, so the answer did not come from memory.",
         fix="Memory needs no repair. Have the agent say that it does not know when no hit supports an answer"
         + (", and give it the fact if it should have it." if fact_given else "."),
         by_absence=True,

@@ -16,6 +16,7 @@ from whymem._diagnose.stopped import undelivered, unsettled
 from whymem._diagnose.unbacked import backed_by_nothing
 from whymem._diagnose.undecided import conclusion
 from whymem._evidence.history import State, time_key
+from whymem._evidence.identity import Relation
 from whymem._match.claims import Claim
 from whymem._match.contrary import Disagreement
 from whymem._records import Job, Memory, Message
@@ -51,18 +52,20 @@ def with_right_fact(case: Case, incident: Incident, fate: Fate) -> Findings:
         yield failed_join.split_identity(case, second, proven=fate.pinned)  # 6
     elif fate.reach is Reach.UNSETTLED:
         yield misstatement(case, incident, fate) or unsettled(case, incident, fate)  # 7 and 8
+    elif incident.chain and _is_strangers(case, incident.chain):
+        pass  # A stranger's memory may be right about them, and counts only for foreign_scope.
     elif incident.chain:
         yield _backed_by_memory(case, incident, incident.chain)  # 9
     else:
-        yield backed_by_nothing(case)  # 10
-    if incident.chain:
+        yield backed_by_nothing(case, incident)  # 10
+    if incident.chain and not _is_strangers(case, incident.chain):
         yield from (each for step in incident.chain.steps for each in _broken_hops(case, step, incident.chain))
 
 
 def without_right_fact(case: Case, incident: Incident) -> Findings:
     """The first broken hop or rival. With none, the last finding says whether the walk reached a source."""
     yield from _should_not_have_answered(case, incident)
-    if incident.chain:
+    if incident.chain and not _is_strangers(case, incident.chain):
         yield from chain_faults(case, incident.chain)
     for recall in case.recalls:
         if not incident.chain:
@@ -95,6 +98,10 @@ def step_faults(case: Case, step: Origins, chain: Chain, *, contested: bool = Tr
         case.note(f"a search may miss {step.memory.id}: {fault}")
     if old := wrong_source.old_when_written(case, step):
         case.note(old.summary.partition(", and nothing newer")[0])
+
+
+def _is_strangers(case: Case, chain: Chain) -> bool:
+    return case.evidence.relation(chain.head) is Relation.STRANGER
 
 
 def _should_not_have_answered(case: Case, incident: Incident) -> Findings:

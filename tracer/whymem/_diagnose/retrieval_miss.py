@@ -207,7 +207,7 @@ def _placing(holder: Holder) -> str:
 def _admitting(recall: Recall, score: float) -> float:
     return (
         (math.ceil if recall.score_kind == "distance" else math.floor)(round(score * 100, 6)) / 100
-        if math.isfinite(score)
+        if math.isfinite(score * 100)
         else score
     )
 

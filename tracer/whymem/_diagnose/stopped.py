@@ -24,11 +24,7 @@ def undelivered(case: Case, incident: Incident, fate: Fate, holder: Holder) -> F
     logged = [recall for recall in case.recalls if recall.hits is not None or returned_count(recall) == 0]
     if unreachable := retrieval_miss.unsearchable(case, holder, proven=proven):
         return unreachable
-    if (
-        not logged
-        or len(logged) < len(case.recalls)
-        or any(each.memory is None and each.hit.returned and each.hit.memory is None for each in incident.served)
-    ):
+    if not logged or len(logged) < len(case.recalls) or incident.hits_unreadable:
         return undecided.no_recall(case, holder)
     if holder.standing.doubt and not holder.served:
         summary = (

@@ -5,6 +5,7 @@ from whymem._diagnose import (
     retrieval_miss,
     undecided,
 )
+from whymem._diagnose.incident import Incident
 from whymem._match.claims import Claim
 from whymem._match.tokens import Token
 from whymem._records import Answer
@@ -12,7 +13,7 @@ from whymem._trace import Finding
 from whymem._walk.case import Case, returned_count
 
 
-def backed_by_nothing(case: Case) -> Finding:
+def backed_by_nothing(case: Case, incident: Incident) -> Finding:
     evidence, answer = case.evidence, case.answer
     logged = case.recalls and all(recall.hits is not None or returned_count(recall) == 0 for recall in case.recalls)
     if not evidence.complete("memory"):
@@ -21,7 +22,7 @@ def backed_by_nothing(case: Case) -> Finding:
             return found
     declared = {claim.of for claim in evidence.source.coverage.records}
     holes = [kind for kind in ("message", "memory") if kind in declared and not evidence.complete(kind)]
-    if logged and answer and not holes:
+    if logged and answer and not holes and not incident.hits_unreadable:
         return not_memory.unsupported(case, answer, fact_given=True)
     summary = "Neither the answer nor the right fact is in the records that could be read"
     if "message" in holes or not evidence.recorded("message"):

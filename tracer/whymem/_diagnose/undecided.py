@@ -4,6 +4,7 @@ from whymem._diagnose import wrong_source
 from whymem._diagnose.finding import finding, said
 from whymem._evidence.history import State
 from whymem._records import Memory, Record
+from whymem._times import human_time
 from whymem._trace import Finding
 from whymem._walk.backward import Chain
 from whymem._walk.case import Case
@@ -84,6 +85,9 @@ def conclusion(case: Case, start: Record, chain: Chain) -> Finding:
     standing = case.standing(chain.head)
     if case.recalls and standing.doubt and standing.state is State.RETIRED:
         return retired_at_unknown_time(case, chain.head, standing.doubt)
+    if standing.state is State.LATE:
+        summary = f"{said(chain.head)} was not written until {human_time(standing.since)}, after the moment judged."
+        return blind_spot(case, summary, "Give a later --at, or leave it out.", chain.head)
     for step in chain.steps:
         if step.broken:
             return source_out_of_reach(

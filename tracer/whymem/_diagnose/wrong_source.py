@@ -12,8 +12,8 @@ from whymem._match.dates import is_date
 from whymem._match.detect import detect_language
 from whymem._match.speech import agrees
 from whymem._records import Answer, Memory, Message
-from whymem._scopes import format_scope
-from whymem._times import human_span, human_time, surely_before
+from whymem._scopes import format_scope, sees
+from whymem._times import human_span, human_time, shifted, surely_before
 from whymem._trace import Finding
 from whymem._walk.backward import Chain
 from whymem._walk.behind import Backer
@@ -31,11 +31,17 @@ def foreign_scope(case: Case, backer: Backer) -> Finding | None:
     if case.evidence.relation(memory) is not Relation.STRANGER:
         return None
     asker = format_scope(identity.asker)
+    leaked = not sees(identity.search, memory.scope)
+    search = (
+        "its filter should have excluded it, so check how that is applied"
+        if leaked
+        else f"this one searched {format_scope(identity.search)}"
+    )
     return finding(
         case, "foreign_scope", memory, backer.served.recall if backer.served else None,
         summary=f"The answer came from {said(memory)}, which belongs to {format_scope(memory.scope)}, and {asker} was "
         "asking.",
-        fix=f"Filter every search by the asker ({asker}); this one searched {format_scope(identity.search)}. "
+        fix=f"Filter every search by the asker ({asker}); {search}. "
         f"Leave {memory.id} as it is, and treat this as a possible leak of its owner's data.",
     )  # fmt: skip
 
@@ -163,17 +169,24 @@ def _vouches(case: Case, memory: Memory, source: Message | Memory | Answer, own:
 
 
 def _accepts(case: Case, memory: Memory, reply: Message, own: list[Link]) -> bool:
-    return not surely_before((memory.at or case.moment) + STAMP_SLACK, reply.at) and _vouches(case, memory, reply, own)
+    return not surely_before(shifted(memory.at or case.moment, STAMP_SLACK), reply.at) and _vouches(
+        case, memory, reply, own
+    )
 
 
 def messages_complete(case: Case, memory: Memory) -> bool:
-    return case.evidence.complete("message", memory.at and memory.at - SOURCE_AGE, memory.scope)
+    return case.evidence.complete("message", memory.at and shifted(memory.at, -SOURCE_AGE), memory.scope)
 
 
 def unsourced(case: Case, origins: Origins, *, known_wrong: bool = False) -> Finding | None:
     """`known_wrong`: the user has given the right fact, so a doubt about paraphrase weighs less."""
     memory = origins.memory
-    if origins.broken or not messages_complete(case, memory) or _another_language(case, origins):
+    if (
+        origins.broken
+        or case.evidence.may_be_hidden(memory)
+        or not messages_complete(case, memory)
+        or _another_language(case, origins)
+    ):
         return None
     text = case.text(memory)
     if (
@@ -236,7 +249,8 @@ def _has_context(case: Case, memory: Memory, link: Link) -> bool:
 def _another_language(case: Case, origins: Origins) -> bool:
     """Extractors often write English whatever was spoken, and then no word is shared."""
     nearby = [link.parent.text for link in origins.current] or [
-        message.text for message in case.evidence.messages_until((origins.memory.at or case.moment) + STAMP_SLACK, 3)
+        message.text
+        for message in case.evidence.messages_until(shifted(origins.memory.at or case.moment, STAMP_SLACK), 3)
     ]
     spoken = detect_language(nearby)
     return spoken is not None and spoken != (detect_language([origins.memory.text]) or case.matcher.lexicon.code)
@@ -259,7 +273,7 @@ def old_when_written(case: Case, origins: Origins) -> Finding | None:
     sources = [link.parent for link in origins.current if isinstance(link.parent, Message)]
     dated = memory.valid_at or max((source.at for source in sources if source.at), default=None)
     written = origins.version.since
-    if not dated or not written or written - dated <= timedelta(days=case.evidence.source.limits.old_after_days):
+    if not dated or not written or (written - dated) / timedelta(days=1) <= case.evidence.source.limits.old_after_days:
         return None
     return finding(
         case, "stale", memory, *sources[:1],

@@ -35,6 +35,7 @@ class Evidence:
         by_kind: dict[str, list[Record]] = {kind: [] for kind in KINDS}
         for record in self.pool.by_id.values():
             by_kind[record.kind].append(record)
+        self._kinds_held = {kind for kind, records in by_kind.items() if records}
         self.jobs: list[Job] = sorted(by_kind["job"], key=time_key)  # type: ignore[arg-type]
         self.recalls: list[Recall] = by_kind["recall"]  # type: ignore[assignment]
         self.answers: list[Answer] = by_kind["answer"]  # type: ignore[assignment]
@@ -72,7 +73,20 @@ class Evidence:
 
     def complete(self, kind: str, at: datetime | None = None, scope: Scope | None = None) -> bool:
         """Whether an absence of this kind proves anything, from that time on."""
-        return not self.source.cut and self.source.coverage.complete(kind, scope or self.identity.asker, at)
+        if self.source.cut or (
+            kind not in self._kinds_held
+            and any(gap.of == kind and not gap.id and not gap.harmless for gap in self.source.gaps)
+        ):
+            return False
+        return self.source.coverage.complete(kind, scope or self.identity.asker, at)
+
+    def may_be_hidden(self, memory: Memory) -> bool:
+        """Whether a memory that only audit rows show may have a row that could not be read, with all that it says."""
+        return (
+            self.history.is_ghost(memory)
+            and self.recorded("memory")
+            and not self.complete("memory", memory.at, memory.scope)
+        )
 
     def recorded(self, kind: str) -> bool:
         return self.source.coverage.recorded(kind, self.identity.asker)

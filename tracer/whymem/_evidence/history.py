@@ -218,7 +218,9 @@ class History:
 
     def _never_stored(self, memory: Memory) -> bool:
         rows, source = self.rows(memory.id), self._pool.source
-        if any(row.action in _ENDINGS for row in rows) or any(gap.id == memory.id for gap in source.gaps):
+        if any(row.action in _ENDINGS for row in rows) or any(
+            gap.id == memory.id or (gap.of == "memory" and not gap.id and not gap.harmless) for gap in source.gaps
+        ):
             return False
         return not source.cut and source.coverage.complete("memory", memory.scope, rows[0].at)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -26,6 +27,8 @@ _FROM_CONTEXT = 0.7
 _OFF_TOPIC = 0.9
 _THIRD_PARTY = 0.35
 _TELLING = 3.0
+_SHORT_FACT = 3
+_MOST_PARTS = 16
 _ALREADY_STATED = 0.8
 _SHORT_REPLY = 8
 _SUBJECT = 0.5
@@ -118,6 +121,7 @@ class Claim:
             other,
         )
 
+    @cached_property
     def parts(self) -> list["Claim"]:
         """The claim part by part, or nothing if it has one part only. A lone plain word is no part."""
         groups: dict[int, list[Token]] = {}
@@ -130,15 +134,9 @@ class Claim:
         ]
         if len(groups) < 2:
             return []
-        explaining = {
-            self.text.clause_at(start)
-            for start, _ in self.text.cues("background")
-            if not self.text.folded[self.text.clauses[self.text.clause_at(start)].start : start].strip()
-        }
-        solid = [group for group in solid if group[0].clause not in explaining] or solid
         return [
             Claim(self.matcher, self.text, group, self._topic_tokens, self.against, self._subject, self._other)
-            for group in solid
+            for group in solid[:_MOST_PARTS]
         ]
 
     def asked(self) -> Asked:
@@ -190,8 +188,10 @@ class Claim:
         topic = self._topic_share(context)
         plain = any(strengths[token.term] and not token.light for token, _ in self.detail if token not in self.keys)
         score = self._by_keys(score, strengths, bag, anchored=bool(topic or plain or on_topic or not self.topic))
+        if not self.keys and self._another_object(text, strengths):
+            score *= STATED
         detail = score
-        if self.topic and not on_topic:
+        if self.topic and not on_topic and not (score == 1 and self.matcher.share(text, self.text) >= _ALREADY_STATED):
             # The less the matched words say by themselves, the more the text must share the topic.
             mass = sum(weight * strengths[token.term] for token, weight in self.detail)
             score *= 1 - _OFF_TOPIC * max(0.0, 1 - mass / _TELLING) * max(0.0, 1 - topic / _ON_TOPIC)
@@ -240,10 +240,21 @@ class Claim:
             return False
         ours, theirs = self.keys[0], supporting[0]
         if ours.kind is Kind.NUMBER:
-            return bool(theirs.noun) if ours.role else bool(theirs.role or theirs.noun)
+            return not ours.role and bool(theirs.role or theirs.noun)
         # A title in several words, such as "Abide With Me", is no chance match.
         titled = self.text.source[ours.start + len(ours.surface) :].lstrip()[:1].isupper()
         return not ours.is_value and not titled and len(self.matcher.content(text)) > 3
+
+    def _another_object(self, text: Text, strengths: dict[str, float]) -> bool:
+        """Whether the text is the fact with its last word changed: "allergic to peanuts" for "allergic to sesame"."""
+        last = self.text.tokens[-1]
+        if strengths.get(last.term) != 0 or last.light or not last.place or len(self.detail) > _SHORT_FACT:
+            return False
+        lead = text.whole.by_term.get(self.text.tokens[last.place - 1].term)
+        theirs = text.tokens[lead.place + 1 : lead.place + 2] if lead else []
+        return any(
+            not self.text.whole.has(each) and word_before(text, each) == word_before(self.text, last) for each in theirs
+        )
 
     def _on_another_date(self, bag: Bag, supporting: list[Token]) -> bool:
         """Whether the day matches and the month, which the question gave, is another."""
@@ -351,7 +362,7 @@ def _mere_subject(
 
 def _ends_given_name(token: Token, text: Text, given: Bag) -> bool:
     """Whether a token is only the acronym that completes a given name, as in "Tailwind CSS"."""
-    place = text.tokens.index(token)
+    place = token.place
     before = text.tokens[place - 1]
     joined = place > 0 and before.kind is Kind.NAME and before.start + len(before.surface) + 1 == token.start
     return joined and token.kind is Kind.NAME and token.surface.isupper() and given.has(before)

@@ -100,6 +100,8 @@ def disagreement(
         return Disagreement(surfaces(first or ours), surfaces(second or theirs))
     if _other_direction(older, newer):
         return None
+    if _is_value_of(older, ours) and _is_value_of(newer, theirs):
+        return Disagreement(surfaces(ours), surfaces(theirs))
     filled = not first and _fills_one_value(older, ours) and _fills_one_value(newer, theirs)
     if filled and (one_value(shared, matcher) or _places(older, ours[0])):
         first, second, rest_ours, rest_theirs = ours, theirs, [], []
@@ -163,6 +165,8 @@ def _exclusive(
             return False
         return not _is_label(older, first[0]) and (changed or (len(slots) == 1 and not habit))
     if second[0].term in matcher.lexicon.contrasts.get(first[0].term, ()):
+        if len(first) > 1 and len(second) > 1:
+            return False
         prefers = any(token.term == matcher.lexicon.term("prefer") for token in shared)
         return single or prefers or changed or defines(older) or not starts_with_owner(older, matcher)
     leads = [text.tokens[0] is tokens[0] for text, tokens in ((older, first), (newer, second))]
@@ -189,7 +193,7 @@ def _fills_one_value(text: Text, tokens: list[Token]) -> bool:
     """Whether these few words are the value in "works as a ..." or "favourite food is ..."."""
     if not 0 < len(tokens) <= 2 or any(token.is_value for token in tokens) or tokens[-1] is not text.whole.content[-1]:
         return False
-    place = text.tokens.index(tokens[0])
+    place = tokens[0].place
     if not place or not _adjacent(text, tokens) or (len(tokens) > 1 and word_before(text, tokens[1])):
         return False
     return (
@@ -197,6 +201,14 @@ def _fills_one_value(text: Text, tokens: list[Token]) -> bool:
         or word_before(text, tokens[0]) in COPULAS
         or _places(text, tokens[0])
     )
+
+
+def _is_value_of(text: Text, tokens: list[Token]) -> bool:
+    """Whether these words and numbers together are all that follows "X's address is"."""
+    mixed = any(token.is_value for token in tokens) and any(token.kind is Kind.NAME for token in tokens)
+    if not mixed or not _adjacent(text, tokens) or tokens[-1] is not text.tokens[-1] or not _definite(text):
+        return False
+    return word_before(text, tokens[0]) in COPULAS and not any(word_before(text, token) for token in tokens[1:])
 
 
 def _places(text: Text, token: Token) -> bool:
@@ -208,10 +220,13 @@ def _places(text: Text, token: Token) -> bool:
 
 
 def _is_label(text: Text, token: Token) -> bool:
-    """Whether a number only says which one is meant, as in "room 4 has ..."."""
-    place = text.tokens.index(token)
-    named = place == 1 or (place == 0 and token.kind is Kind.CODE)
-    return named and not word_before(text, token) and not token.role and place + 1 < len(text.tokens)
+    """Whether a number only says which one is meant: "room 4 has ...", "the colour of widget W7 is ..."."""
+    if token.role or word_before(text, token):
+        return False
+    if token.place and text.tokens[token.place - 1].term == "number" and not defines(text):
+        return True
+    subject = token.place == 1 or (token.kind is Kind.CODE and not token.place) or word_after(text, token) in COPULAS
+    return subject and token.place + 1 < len(text.tokens)
 
 
 def _other_direction(first: Text, second: Text) -> bool:
@@ -225,7 +240,7 @@ def _definite(text: Text) -> bool:
 
 
 def _adjacent(text: Text, tokens: list[Token]) -> bool:
-    places = [text.tokens.index(token) for token in tokens]
+    places = [token.place for token in tokens]
     return places[-1] - places[0] == len(places) - 1
 
 

@@ -47,9 +47,7 @@ def detect_language(texts: Iterable[str], usual: str | None = None) -> str | Non
     `usual` is the language of the texts around these, which wins unless another is clearly ahead.
     """
     text = " ".join(part[:400] for part in texts).lower()
-    votes: Counter[str] = Counter()
-    for word in set(_WORD.findall(text)):
-        votes.update(_LANGUAGES_OF.get(word, ()))
+    votes = Counter(code for word in _LANGUAGES_OF.keys() & _WORD.findall(text) for code in _LANGUAGES_OF[word])
     if not text.isascii():
         for code, script in _SCRIPTS.items():
             letters = len(re.findall(script, text))

@@ -8,8 +8,9 @@ from whymem._match.change import abandoned, bygone
 from whymem._match.contrary import Disagreement, denies, polarity
 from whymem._match.matcher import Matcher, surfaces
 from whymem._match.text import Bag, Text
-from whymem._match.tokens import Token
+from whymem._match.tokens import Kind, Token
 from whymem._match.wording import (
+    COPULAS,
     contrasting,
     different_people,
     governs,
@@ -19,6 +20,7 @@ from whymem._match.wording import (
     shared_there,
     starts_with_owner,
     swapped,
+    word_before,
 )
 
 
@@ -38,10 +40,7 @@ def rivalry(
 
     The user has said that the two details answer one question, so less is needed here than in `disagreement`.
     """
-    named_person = any(
-        token.term == each.term for token in right.tokens[:4] for each in fact.detail if matcher.is_name(each)
-    )
-    if different_people(wrong, right, matcher) and not (named_person and len(matcher.authors) < 2):
+    if different_people(wrong, right, matcher) and not _introduces(right, fact, wrong):
         return None
     if denies(wrong, right, matcher) or denies(right, wrong, matcher):
         return polarity(wrong, right)
@@ -68,8 +67,9 @@ def rivalry(
     )
     asked = [token for token in fact.words.content if token.term not in matcher.owners and not token.is_value]
     on_topic = [any(map(text.whole.has, asked)) for text in (wrong, right)]
-    one_of_many = not one_value(shared, matcher) and any(
-        governs(matcher.lexicon.attitudes, text, slot, matcher) for text, slot in ((wrong, ours), (right, theirs))
+    one_of_many = not one_value([token for token in shared if not token.light], matcher) and any(
+        governs(matcher.lexicon.attitudes, text, slot, matcher) or _one_among_several(text, slot)
+        for text, slot in ((wrong, ours), (right, theirs))
     )
     # Each memory is nothing but its side's answer, so nothing else can tell them apart.
     bare = (
@@ -110,3 +110,32 @@ def _same_predicate(first: Text, second: Text, matcher: Matcher) -> bool:
         return True
     openings = [[token for token in text.tokens if token.term not in matcher.owners][:2] for text in (first, second)]
     return any(Bag(openings[1], first.lexicon).has(token) for token in openings[0])
+
+
+def _introduces(right: Text, fact: Asked, wrong: Text) -> bool:
+    """Whether a relation only says who the asked name is: "Philomena, her aunt, is the contact"."""
+    relations = right.lexicon.relations
+    if others := [token for token in wrong.tokens[:3] if token.term in relations and not right.whole.has(token)]:
+        named = wrong.tokens[others[0].place + 1 :][:1]
+        defined = any(each.kind is Kind.NAME and word_before(wrong, each) in COPULAS for each in named)
+        return defined and relations.isdisjoint(right.whole.by_term)
+    kin = [token for token in right.tokens[:3] if token.term in relations]
+    names = [
+        token
+        for token in right.tokens[:4]
+        if not token.is_value and any(token.term == each.term for each in fact.detail)
+    ]
+    return any(
+        name.place < each.place or (name.place == each.place + 1 and name.is_key) for name in names for each in kin
+    )
+
+
+def _one_among_several(text: Text, slot: list[Token]) -> bool:
+    """ "Has a dog called Rex" leaves room for another dog."""
+    words = [word for start, word in text.small_words if slot and start < slot[0].start]
+    return (
+        bool(slot)
+        and slot[0].kind is Kind.NAME
+        and ("a" in words or "an" in words)
+        and ("has" in words or "have" in words)
+    )

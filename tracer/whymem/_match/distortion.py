@@ -72,11 +72,16 @@ def _swap(
     ]
     for ours in added:
         theirs = [token for token in spare if _replaces(memory, ours, source.text, token, matcher)]
+        parts = {token.part for token in shared}
+        labelled = {token.part for token in spare if not token.is_value} - parts
+        theirs = [token for token in theirs if token.part not in labelled] or theirs
         # A count or a measure may have been worked out from several bare numbers.
         derived = (
             len(theirs) > 1 and bool(ours.role or ours.noun) and not any(each.role or each.noun for each in theirs)
         )
-        if theirs and not derived and not said_elsewhere(ours):
+        if ours.noun and not answers and not source.spoken:
+            theirs = [token for token in theirs if token.noun or token.role]
+        if theirs and not derived and not _spelled_out(memory, ours, source.text) and not said_elsewhere(ours):
             return ("date" if is_date(ours) else "value" if ours.kind is not Kind.NAME else "name"), [ours], theirs[:1]
     days = exact_days(source.text, source.at)
     wrong = [token for token in added if token.role == "day" or token.kind is Kind.WEEKDAY]
@@ -150,6 +155,15 @@ def _replaces(memory: Text, ours: Token, source: Text, theirs: Token, matcher: M
     return _same_place(memory, ours, source, theirs)
 
 
+def _spelled_out(memory: Text, ours: Token, source: Text) -> bool:
+    """Whether a name is part of what the source gives by its initials."""
+    run = [token for token in memory.tokens[max(0, ours.place - 2) : ours.place + 3] if token.kind is Kind.NAME]
+    initials = "".join(token.surface[0] for token in run)
+    return ours.kind is Kind.NAME and any(
+        len(each.surface) > 1 and each.surface in initials and ours.surface[0] in each.surface for each in source.tokens
+    )
+
+
 def _short_for(first: Token, second: Token) -> bool:
     """Whether one name may be a short form, the initials or a mended typo of the other."""
     short, long = sorted((first.surface, second.surface), key=len)
@@ -158,7 +172,7 @@ def _short_for(first: Token, second: Token) -> bool:
     if len(short) > 6:
         from rapidfuzz.distance import OSA
 
-        return bool(OSA.distance(short, long) == 1) or long.startswith(short)
+        return bool(OSA.distance(short, long) == 1) or long.lower().startswith(short.lower())
     return long.lower().startswith(short.lower()[: 3 if len(short) < len(long) - 1 else None])
 
 
@@ -166,7 +180,7 @@ def _same_place(memory: Text, ours: Token, source: Text, theirs: Token) -> bool:
     """Whether two tokens have a neighbour in common."""
 
     def neighbours(text: Text, token: Token) -> Bag:
-        place = text.tokens.index(token)
+        place = token.place
         near = [other for other in text.tokens[max(0, place - 2) : place + 3] if other is not token]
         return Bag([other for other in near if other.sentence == token.sentence and not other.light], text.lexicon)
 
@@ -184,41 +198,39 @@ def _rounded(memory: Text, ours: Token, theirs: Token) -> bool:
 
 def _dropped_hedge(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:
     text = source.text
-    shared = taken(memory, source, matcher)
-    conditional = [
-        span
-        for span in text.cues("conditions")
-        if any(word in text.folded for word in ("'ll ", " will ", "'d ", " would "))
-    ]
+    conditional = (
+        text.cues("conditions") if any(word in text.folded for word in ("'ll ", " will ", "'d ", " would ")) else []
+    )
     if not (text.cues("hedges") or text.cues("undecided") or conditional):
         return None
     if memory.cues("tentative") or memory.cues("hedges") or memory.cues("undecided") or memory.negations:
         return None
+    shared, content = taken(memory, source, matcher), matcher.content(memory)
     for start, end in text.cues("undecided"):
-        clause = text.clauses[text.clause_at(start)]
-        # It must stand alone, or it doubts something of its own: "I haven't decided on the colour".
-        alone = not any(
-            token.start >= end and token.clause == text.clause_at(start) and not token.light and token.term != "yet"
-            for token in text.tokens
-        )
-        if (
-            alone
-            and all(0 <= clause.sentence - token.sentence <= 1 for token in shared)
-            and bears_out(memory, source, matcher)
-            and shared[-1].clause >= text.clause_at(start) - 2
-        ):
+        if _doubts_it_all(text, start, end, shared) and bears_out(memory, source, matcher):
             return Departure("maybe", number, (), (text.folded[start:end],))
     for start, end in text.cues("hedges") + conditional:
-        clause = text.clause_at(start)
-        anywhere = text.lexicon.language.late_negation
-        doubted = {token.term for token in shared if token.clause == clause and (anywhere or token.start >= end)}
-        if not any(token.clause == clause and not start <= token.start < end for token in text.tokens):
-            doubted = {token.term for token in shared if token.clause == clause + 1}
-        plain = {token.term for token in shared} - doubted
-        content = matcher.content(memory)
-        if len(doubted) > len(plain) and 2 * len(doubted) >= len(content):
+        doubted = _doubted(text, start, end, shared)
+        if len(doubted) > len({token.term for token in shared} - doubted) and 2 * len(doubted) >= len(content):
             return Departure("maybe", number, (), (text.folded[start:end],))
     return None
+
+
+def _doubts_it_all(text: Text, start: int, end: int, shared: list[Token]) -> bool:
+    """Whether "nothing's decided" follows these words and stands alone, unlike "I haven't decided on the colour"."""
+    clause = text.clause_at(start)
+    own = (token for token in text.tokens if token.start >= end and token.clause == clause)
+    near = all(0 <= text.clauses[clause].sentence - token.sentence <= 1 for token in shared)
+    return near and shared[-1].clause >= clause - 2 and all(token.light or token.term == "yet" for token in own)
+
+
+def _doubted(text: Text, start: int, end: int, shared: list[Token]) -> set[str]:
+    """The terms that a hedge covers: the rest of its clause, or the next clause if it stands alone."""
+    clause = text.clause_at(start)
+    if not any(token.clause == clause and not start <= token.start < end for token in text.tokens):
+        return {token.term for token in shared if token.clause == clause + 1}
+    anywhere = text.lexicon.language.late_negation
+    return {token.term for token in shared if token.clause == clause and (anywhere or token.start >= end)}
 
 
 def _flipped(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:

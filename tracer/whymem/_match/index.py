@@ -16,6 +16,7 @@ _READ_ALL = 150
 # A number in several words, or one in another unit, is not indexed under its value. Any number is a faint hint.
 _ANY_NUMBER = "#"
 _FAINT = 0.25
+_MOST_WORDS_KEPT = 300_000
 _ALWAYS_LISTED = 6
 _FAR_BEHIND = 0.5
 
@@ -38,8 +39,7 @@ class Index:
     def related(self, term: str) -> list[str]:
         """The other terms here that can stand for this one."""
         if term not in self._related:
-            head, tail = term[: 4 if term < "\u3000" else 2], term[-4:]
-            similar = (other for other in self._words if head in other or other.endswith(tail))
+            similar = {other for end in _ends(term) for other in self._by_end.get(end, ())}
             kin = {other for other in similar if other != term and akin(term, other)}
             self._related[term] = sorted(kin | (self.lexicon.synonyms.get(term, frozenset()) & self._postings.keys()))
         return self._related[term]
@@ -109,14 +109,24 @@ class Index:
                 for term in _terms(read_text(text, lexicon).tokens):
                     postings[term].append([place])
             return dict(postings)
-        for word, places in self._by_word.items():
-            for term in self._terms_of_word(word.strip(_EDGES)):
+        known = lexicon.terms_of_words
+        if len(known) > _MOST_WORDS_KEPT:
+            known.clear()
+        for written, places in self._by_word.items():
+            word = written.strip(_EDGES)
+            if word not in known:
+                known[word] = self._terms_of_word(word)
+            for term in known[word]:
                 postings[term].append(places)
         return dict(postings)
 
     @cached_property
-    def _words(self) -> list[str]:
-        return [term for term in self._postings if term.isalpha()]
+    def _by_end(self) -> dict[str, list[str]]:
+        by_end: dict[str, list[str]] = defaultdict(list)
+        for term in filter(str.isalpha, self._postings):
+            for end in _ends(term):
+                by_end[end].append(term)
+        return by_end
 
     def _terms_of_word(self, word: str) -> Iterable[str]:
         if word.isascii() and word.isdigit():
@@ -126,6 +136,12 @@ class Index:
             if self.lexicon.is_plain(folded):
                 return () if folded in self.lexicon.stop else (self.lexicon.term(folded),)
         return _terms(tokenize(f"a {word}", self.lexicon).tokens)
+
+
+def _ends(term: str) -> tuple[str, str]:
+    """Kindred terms begin or end alike."""
+    size = 4 if term < "\u3000" else 2
+    return term[:size], f" {term[-size:]}"
 
 
 def _terms(tokens: list[Token]) -> set[str]:

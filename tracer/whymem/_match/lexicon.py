@@ -3,6 +3,7 @@
 import importlib
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, cached_property
 
 import Stemmer
@@ -77,6 +78,8 @@ class Lexicon:
         self.language = language
         self._stemmer = Stemmer.Stemmer(language.stemmer or "english", 0)
         self._terms: dict[str, str] = {}
+        self.terms_of_words: dict[str, Iterable[str]] = {}
+        """What each word is indexed under. Every index in this language shares it."""
         self._phrases: dict[str, Phrases] = {}
         self._own_stop = frozenset(fold(language.stop).split())
         self._bases = {form: group[0] for group in self._groups("irregular") for form in group[1:]}

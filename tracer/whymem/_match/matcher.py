@@ -31,6 +31,7 @@ class Matcher:
         self._owners = list(owners)
         self.authors = frozenset(token.term for name in authors for token in self.text(name).tokens[:1])
         self._rarity: dict[str, float] = {}
+        self._last_shared: tuple[Text, list[tuple[Token, float]]] | None = None
 
     def text(self, source: str) -> Text:
         return read_text(source, self.lexicon)
@@ -118,7 +119,9 @@ class Matcher:
 
     def share(self, text: Text, within: Text) -> float:
         """How much of one text's weight another holds, from 0 to 1."""
-        weighted = self.weighted(text.tokens)
+        if self._last_shared is None or self._last_shared[0] is not text:
+            self._last_shared = (text, self.weighted(text.tokens))
+        weighted = self._last_shared[1]
         total = sum(weight for _, weight in weighted)
         return sum(weight * within.whole.find(token)[0] for token, weight in weighted) / total if total else 0.0
 

@@ -48,6 +48,7 @@ _ENGLISH_AMOUNTS = [
     (r"\b(?:noon|midday)\b", "12:00"),
     (r"\bmidnight\b", "0:00"),
     (r"\b(?:a )?decade\b", "10 years"),
+    (r"\ban? (hour|day|week|month|year) (after|before|from|ago|later|away)\b", r"1 \1 \2"),
     (r"\b(for|in|within|takes?|lasts?) an? (hour|day|week|month|year)\b", r"\1 1 \2"),
 ]
 _AMOUNT_HINT = re.compile(

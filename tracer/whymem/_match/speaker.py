@@ -24,6 +24,8 @@ def other_speaker(memory: Text, number: int, source: Passage, matcher: Matcher) 
     if other is None or any(token.term in matcher.lexicon.relations for token in memory.tokens):
         return None
     # "My doctor says I have asthma" is about the speaker after all.
+    if {token.clause for token in shared} & {text.clause_at(start) for start in first_person if start > other.start}:
+        return None
     opening = other.start if matcher.lexicon.code in ("zh", "ja") else text.clauses[other.clause].start
     if any(opening <= start < text.clauses[shared[0].clause].end for start in first_person):
         return None
@@ -94,7 +96,7 @@ def _is_person(text: Text, token: Token, matcher: Matcher) -> bool:
 
 def _owns_something(text: Text, token: Token) -> bool:
     """ "My sister's birthday is ...", and not "my sister's taken up ..."."""
-    following = text.tokens[text.tokens.index(token) + 1 :][:1]
+    following = text.tokens[token.place + 1 :][:1]
     verb = any(
         each.light or each.surface.endswith(("ed", "en", "ing")) or word_before(text, each) for each in following
     )
@@ -109,7 +111,7 @@ def _opens_with_verb(memory: Text, source: Text) -> bool:
     """Whether a memory leaves its subject out, as "Plays the cello" does."""
     said = source.whole.find(memory.tokens[0])[1]
     opens = memory.tokens[0].start == 0 and memory.tokens[0].surface.endswith(("s", "ed"))
-    before = source.tokens[max(0, source.tokens.index(said) - 1)] if said else None
+    before = source.tokens[max(0, said.place - 1)] if said else None
     follows = before is not None and (before.kind is Kind.NAME or before.term in source.lexicon.relations)
     return opens and said is not None and said.surface.islower() and follows
 

@@ -49,7 +49,14 @@ def declines(answer: Text, question: Text | None = None) -> bool:
     """Whether an answer asserts nothing."""
     if admissions(answer) or answer.cues("apologies") or any(clause.asks for clause in answer.clauses):
         return not any(token.term not in answer.lexicon.pleasantries for token in asserted(answer, question))
-    return not answer.source.strip()
+    chat = answer.lexicon.pleasantries
+    return not answer.source.strip() or (
+        bool(answer.whole.content)
+        and all(
+            token.term in chat and not token.is_key and token.term not in answer.lexicon.contrasts
+            for token in answer.whole.content
+        )
+    )
 
 
 def agrees(reply: Text) -> bool:
@@ -61,7 +68,8 @@ def agrees(reply: Text) -> bool:
 def holds_facts(text: Text, matcher: Matcher) -> bool:
     """Whether a message says something that a memory could keep."""
     idle = matcher.lexicon.pleasantries | matcher.owners
-    content = [token for token in text.stated.content if token.term not in idle]
+    tasks = text.clauses_with("commands")
+    content = [token for token in text.stated.content if token.term not in idle and token.clause not in tasks]
     return len(content) >= (2 if any(token.is_key for token in content) else 3)
 
 

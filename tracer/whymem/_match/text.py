@@ -121,7 +121,7 @@ class Text:
 
     @staticmethod
     def _filler(token: Token) -> bool:
-        return token.light or token.term in ("longer", "stand")
+        return token.light or token.term == "stand"
 
 
 class Bag:

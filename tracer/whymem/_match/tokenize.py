@@ -42,6 +42,11 @@ _ANY = (
 _NEXT_WORD = re.compile(r"[ -]?(°f|[%°$£€¥₽₹]|[^\W\d_]+)")
 _AFTER_A_SUBJECT = re.compile(r"'s|\.?$| (?:is|was|has|does|will|es|est|ist|[a-z]{2,}[^siu]s)\b")
 _BEFORE_A_GERMAN_NAME = (" in ", " bei ", " nach ", " heißt ", "herr ", "herrn ", "frau ", "dr. ")
+_QUESTION_OPENERS = (
+    *("what", "which ", "where", "when ", "who ", "how", "why ", "any ", "¿"),
+    *("can ", "could ", "should ", "would ", "will ", "do ", "does ", "is ", "are "),
+)
+_BEFORE_A_YEAR = re.compile(r"\b(?:in|since|of|from|until|by|born|year|en|de|em|nel|seit|im|в) $")
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "no", "vs", "sr", "sra", "e", "g", "i"})
 _CALENDAR = {
     "月": "month",
@@ -101,6 +106,7 @@ class _Scanner:
 
     def _add(self, token: Token) -> Token:
         token.clause, token.sentence, token.part = len(self.clauses) - 1, self.clauses[-1].sentence, self.part
+        token.place = len(self.tokens)
         self.tokens.append(token)
         self.opening = False
         return token
@@ -126,8 +132,17 @@ class _Scanner:
                 if clause.sentence != self.clauses[-1].sentence:
                     break
                 clause.asks = True
+                # In "my brother has diabetes, what can I cook?" only the last clause asks.
+                if self.folded[clause.start :].lstrip().startswith(_QUESTION_OPENERS) and self._plain_before(clause):
+                    break
         self._new_clause(found.end(), sentence=True)
         self.opening = found[0] != ";"
+
+    def _plain_before(self, clause: Clause) -> bool:
+        first = next(each for each in self.clauses if each.sentence == clause.sentence)
+        return first is clause or not self.folded[first.start :].lstrip().startswith(
+            (*_QUESTION_OPENERS, "if ", "suppose ")
+        )
 
     def _pause(self, found: re.Match[str]) -> None:
         self._new_clause(found.end())
@@ -155,6 +170,8 @@ class _Scanner:
             self._add(Token(f"#{lexicon.numbers[word]}", surface, start, light=word in ("couple", "pair")))
         elif len(word) == 1 and capital and not self.opening and word != "i" and lexicon.code == "en":
             self._add(Token(word, surface, start, Kind.CODE))
+        elif word == "longer" and self.folded[max(0, start - 4) : start].endswith(("no ", "any ")):
+            self.small_words.append((start, word))
         elif word in lexicon.stop and not (surface.isupper() and len(word) > 1 and word in ("us", "it", "who")):
             if word in lexicon.breaks:
                 self._new_clause(start)
@@ -264,7 +281,10 @@ class _Scanner:
             self.resume = following.start(1) + len(name) + (self.folded[following.end() :][:1] == "c" and name == "°")
             token.surface = self.text[token.start : self.resume]
         elif 1900 <= number <= 2100 and token.surface.isdigit():
-            token.role = "year"
+            dated = any(other.kind is Kind.MONTH for other in self.tokens[-3:])
+            token.role = (
+                "year" if dated or _BEFORE_A_YEAR.search(self.folded[max(0, token.start - 8) : token.start]) else None
+            )
 
     def _eastern_date(self, found: re.Match[str], number: float) -> bool:
         start, end = found.span()
@@ -303,5 +323,6 @@ class _Scanner:
                 token.kind = Kind.WORD
             elif following and following.kind is Kind.WORD and not following.light and gap in ("", " ", "-"):
                 token.noun = following.term
+                token.plural = self.lexicon.code == "en" and following.surface.endswith("s")
             if token.role == "ordinal":
                 token.role = None

@@ -15,9 +15,10 @@ class Kind(Enum):
 
 
 VALUES = frozenset({Kind.CODE, Kind.NUMBER, Kind.MONTH, Kind.WEEKDAY})
+_WORD, _NAME = Kind.WORD, Kind.NAME
 
 
-class Token(Struct, gc=False):
+class Token(Struct, gc=False, eq=False):
     """One meaningful word or value of a text."""
 
     term: str
@@ -38,18 +39,22 @@ class Token(Struct, gc=False):
     unit: str | None = None
     noun: str | None = None
     """What a bare number counts."""
+    plural: bool = False
+    """Whether that is surely a thing counted, as in "three managers", and so no measure."""
+    place: int = 0
+    """Its position among the text's tokens."""
     clause: int = 0
     sentence: int = 0
     part: int = 0
 
     @property
     def is_value(self) -> bool:
-        return self.kind in VALUES
+        return self.kind is not _WORD and self.kind is not _NAME
 
     @property
     def is_key(self) -> bool:
         """Values and names decide a fact; other words only say what it is about."""
-        return self.kind is not Kind.WORD
+        return self.kind is not _WORD
 
 
 # People round when they convert: 5 miles is "8 km", and a month is "four weeks".
@@ -64,6 +69,8 @@ def same_value(first: Token, second: Token) -> bool:
         return abs(first.amount - second.amount) <= max(abs(first.amount), abs(second.amount)) * slack + 1e-9
     if first.role and second.role and first.role != second.role and {first.role, second.role} & {"day", "year"}:
         return False
+    if (first.unit and second.plural) or (second.unit and first.plural):
+        return False
     return first.term == second.term or first.term in second.forms or second.term in first.forms
 
 
@@ -74,7 +81,7 @@ def comparable(first: Token, second: Token) -> bool:
     if first.role and second.role:
         return first.role == second.role
     if "year" in (first.role, second.role):
-        return False
+        return all(len(token.term) == len("#2026") and token.term[1:3] in ("19", "20") for token in (first, second))
     if first.role or second.role:
         return not (first.noun or second.noun)
     return not (first.noun and second.noun) or first.noun == second.noun

@@ -24,7 +24,7 @@ def residue(text: Text, other: Text, matcher: Matcher) -> list[Token]:
     return [
         token
         for token in matcher.content(text)
-        if not other.whole.has(token) and token.term != "longer" and not any(a <= token.start < b for a, b in cues)
+        if not other.whole.has(token) and not any(a <= token.start < b for a, b in cues)
     ]
 
 
@@ -58,9 +58,10 @@ def starts_with_owner(text: Text, matcher: Matcher) -> bool:
 
 def word_before(text: Text, token: Token) -> str:
     """The small word, other than an article, between a token and the one before it."""
-    place = text.tokens.index(token)
+    place = token.place
     floor = text.tokens[place - 1].start if place else -1
-    between = [word for start, word in text.small_words if floor < start < token.start]
+    first, last = (bisect_left(text.small_words, (position, "")) for position in (floor + 1, token.start))
+    between = [word for _, word in text.small_words[first:last]]
     if not between and place and any(mark in text.folded[floor : token.start] for mark in (" — ", ": ", " = ", "は")):
         return "is"
     return next((word for word in reversed(between) if word not in ("a", "an", "the")), "")
@@ -74,7 +75,7 @@ def word_after(text: Text, token: Token) -> str:
 def qualifies(text: Text, extra: list[Token], other: Text) -> bool:
     """Whether extra words narrow a statement to another case: "garage rent", "for children", "overnight"."""
     for token in extra:
-        place = text.tokens.index(token)
+        place = token.place
         following = text.tokens[place + 1] if place + 1 < len(text.tokens) else None
         modifies = following is not None and other.whole.has(following) and not word_before(text, following)
         # A lone Han character is only part of a word, and says too little to narrow anything.
@@ -123,6 +124,6 @@ def governs(terms: frozenset[str], text: Text, slot: Sequence[Token], matcher: M
     leading = [token for token in words[:2] if not (token.light and token.term not in terms)][:1]
     if leading and text.folded[: leading[0].start].endswith(("'s ", "the ", "a ", "an ", "our ", "my ")):
         leading = []
-    place = text.tokens.index(slot[0]) if slot else 0
+    place = slot[0].place if slot else 0
     copula = bool(slot) and word_before(text, slot[0]) in COPULAS
     return any(token.term in terms for token in (*leading, *([] if copula else text.tokens[max(0, place - 1) : place])))

@@ -106,7 +106,7 @@ def _match(case: Case, claim: Claim, memory: Memory, *, served: bool) -> Match:
     if not whole.words:
         return whole
     matches = [whole]
-    for part in claim.parts():
+    for part in claim.parts:
         if part.keys or len(part.words) > 1:
             found = part.match(text, at=memory.at, on_topic=served)
             matches.append(replace(found, score=found.score * 0.9))

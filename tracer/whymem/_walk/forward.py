@@ -15,7 +15,6 @@ from whymem._walk.recalls import FEW_HITS, Served
 from whymem._walk.twins import twin_of
 
 _SHORTLIST = 24
-_MOST_PARTS = 12
 
 
 class Thresholds(Struct):
@@ -131,8 +130,11 @@ def follow(
 
 
 def _asked_parts(case: Case, claim: Claim) -> list[Claim]:
-    """The parts of the fact, without the later sentences that only tell the story around it."""
-    parts = claim.parts()[:_MOST_PARTS]
+    """The parts of the fact, without the clauses and later sentences that only tell the story around it."""
+    text = claim.text
+    openings = ((start, text.clause_at(start)) for start, _ in text.cues("background"))
+    explaining = {clause for start, clause in openings if not text.folded[text.clauses[clause].start : start].strip()}
+    parts = [part for part in claim.parts if part.detail[0][0].clause not in explaining] or claim.parts
     if not parts or not case.question:
         return parts
     asked = case.question.whole

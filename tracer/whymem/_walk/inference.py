@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from whymem._evidence.identity import compatible
 from whymem._match.provenance import SUPPORTED, WEIGHTS, Turn, odds, support
 from whymem._match.speech import agrees, refuses
+from whymem._match.tokens import comparable
 from whymem._records import Memory, Message
-from whymem._times import surely_before
+from whymem._times import shifted, surely_before
 from whymem._walk.case import STAMP_SLACK, Case
 from whymem._walk.links import Link, Origins, Parent, is_derived, link_to
 
@@ -36,12 +37,36 @@ _JUST_BEFORE = timedelta(minutes=10)
 _LATEST_THREAD_REACH = timedelta(days=1)
 
 
+def source_of_silent_rewrite(case: Case, origins: Origins) -> Link | None:
+    """For a row that was updated in place with no history: a message from just before that which says it better."""
+    memory, updated = origins.memory, origins.memory.updated_at
+    if updated is None or origins.version.since is None or updated - origins.version.since < STAMP_SLACK:
+        return None
+    if surely_before(case.moment, updated) or len(case.history.versions(memory)) > 1:
+        return None
+    recent = [each for each in _recent(case, memory, updated) if surely_before(origins.version.since, each.at)]
+    ranked = [link for link in _rank_messages(case, memory, updated, recent, []) if link.parent in recent]
+    lacking = [
+        token
+        for token in case.matcher.content(case.text(memory))
+        if not any(case.text(link.parent).whole.has(token) for link in origins.current[:20])
+    ]
+    return next((link for link in ranked[:1] if any(map(case.text(link.parent).whole.has, lacking))), None)
+
+
 def infer_sources(case: Case, origins: Origins) -> None:
     memory, written = origins.memory, origins.version.since
     inputs = {key: job for job in origins.jobs for key in job.inputs or ()}
     likely = set(memory.likely_sources or ())
     case.pool.need([*inputs, *likely])
     taken = [(each, job) for key, job in inputs.items() if isinstance(each := case.pool.get(key), Parent)]
+    rewritten = origins.version is not case.history.versions(memory)[0]
+    if rewritten:
+        taken = [
+            (each, job)
+            for each, job in taken
+            if _explains_rewrite(case, origins, link_to(case, memory, each, "inferred"))
+        ]
     if taken:
         ranked = sorted((link_to(case, memory, parent, "inferred", job) for parent, job in taken), key=_standing)
         only = len(inputs) == 1
@@ -72,8 +97,9 @@ def infer_sources(case: Case, origins: Origins) -> None:
     # A far better match elsewhere outweighs a stray word in the latest thread.
     if accepted and accepted[0].share < SUPPORTED:
         accepted.sort(key=lambda link: link.share < _PLAINLY)
-    if origins.version is not case.history.versions(memory)[0]:
+    if rewritten:
         accepted = [link for link in accepted if _explains_rewrite(case, origins, link)]
+    accepted.sort(key=lambda link: _has_another_value(case, memory, link, accepted))
     parents = _rank_memories(case, memory) if is_derived(memory) or not accepted else []
     if parents and (not accepted or parents[0].share > accepted[0].share):
         origins.links[:0] = parents[:1]
@@ -90,6 +116,18 @@ def infer_sources(case: Case, origins: Origins) -> None:
             ),
             None,
         )
+
+
+def _has_another_value(case: Case, memory: Memory, link: Link, others: list[Link]) -> bool:
+    """Whether a message has another value than the memory, where one on the same matter has the memory's own."""
+    text = case.text(link.parent)
+    for value in (token for token in case.text(memory).tokens if token.is_value and not text.whole.has(token)):
+        holders = (case.text(each.parent) for each in others if getattr(each.parent, "role", None) != "assistant")
+        if any(comparable(value, token) for token in text.whole.values) and any(
+            each.stated.has(value) and not each.negations for each in holders
+        ):
+            return True
+    return False
 
 
 def _only_names(case: Case, memory: Memory, link: Link) -> bool:
@@ -125,7 +163,9 @@ def _explains_rewrite(case: Case, origins: Origins, link: Link) -> bool:
         return True
     old = case.matcher.text(versions[versions.index(origins.version) - 1].text)
     added = [token for token in case.matcher.content(case.text(origins.memory)) if not old.whole.has(token)]
-    return not added or agrees(case.text(link.parent)) or any(map(case.text(link.parent).whole.has, added))
+    said = case.text(link.parent)
+    asked = case.turn_before(link.parent) if isinstance(link.parent, Message) and agrees(said) else None
+    return not added or any(text.whole.has(token) for text in (said, asked) if text for token in added)
 
 
 def _standing(link: Link) -> tuple[float, bool]:
@@ -159,7 +199,9 @@ def _rank_messages(
     links = []
     for message in {each.id: each for each in (*hinted, *recent, *listed)}.values():
         said = case.text(message)
-        if not any(said.whole.has(token) for token, _ in query) and not (agrees(said) or refuses(said)):
+        if not any(said.whole.has(token) for token, _ in query) and not (
+            message.role != "assistant" and (agrees(said) or refuses(said))
+        ):
             continue
         following = [each for each in case.evidence.neighbours(message)[1] if not surely_before(written, each.at)]
         turn = Turn(
@@ -201,12 +243,14 @@ def _among_siblings(case: Case, memory: Memory, ranked: list[Link], recent: list
 
 
 def _in_time(case: Case, message: Message, written: datetime | None) -> bool:
-    """Whether a message can be a source. A reply from just after a write is more likely an echo of the memory."""
+    """Whether a message can be a source. A reply or question from just after a write more likely echoes it."""
     if case.answer is not None and message.role == "assistant" and message.text == case.answer.text:
         return False
-    asks = any(clause.asks for clause in case.text(message).clauses) if surely_before(written, message.at) else False
-    slack = timedelta(0) if message.role == "assistant" or asks else STAMP_SLACK
-    return not surely_before((written or case.moment) + slack, message.at)
+    if not surely_before(written or case.moment, message.at):
+        return True
+    if message.role == "assistant" or surely_before(shifted(written or case.moment, STAMP_SLACK), message.at):
+        return False
+    return not any(clause.asks for clause in case.text(message).clauses)
 
 
 def _rank_memories(case: Case, memory: Memory) -> list[Link]:
@@ -215,7 +259,7 @@ def _rank_memories(case: Case, memory: Memory) -> list[Link]:
 
     def allowed(place: int) -> bool:
         other = memories[place]
-        lower = other.id != memory.id and other.layer != memory.layer and is_derived(memory)
+        lower = memory.id not in (other.id, other.superseded_by) and other.layer != memory.layer and is_derived(memory)
         return lower and surely_before(other.at, memory.at) and compatible(other.scope, memory.scope)
 
     if not is_derived(memory):

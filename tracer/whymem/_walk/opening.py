@@ -11,7 +11,7 @@ from whymem._evidence.slices import Slices
 from whymem._records import Answer, Audit, Memory, Message, Recall, Record, Scope, text_of
 from whymem._request import ReplayOptions, Request
 from whymem._scopes import format_scope, sees
-from whymem._times import human_time
+from whymem._times import human_time, shifted
 from whymem._trace import PASTED
 from whymem._walk.artifact import by_id
 from whymem._walk.case import Case
@@ -31,7 +31,7 @@ def open_case(slices: Slices, request: Request, artifact: Record) -> tuple[Case,
     matcher = evidence.matcher(filter(None, (text_of(artifact), request.expected, question)))
     matched = None
     if answer and not recalls and answer.recalls is None and request.recall is None:
-        until = answer.at or (request.at + _SAME_MOMENT if isinstance(request.at, datetime) else None)
+        until = answer.at or (shifted(request.at, _SAME_MOMENT) if isinstance(request.at, datetime) else None)
         if matched := recall_for(
             answer, question, _searched_with(evidence.recalls, request.scope), evidence.identity.asker, until, matcher
         ):
@@ -120,12 +120,14 @@ def _moment(request: Request, artifact: Record, own_moment: datetime | None, evi
     now = datetime.now(UTC)
     # What is in the store exists by now, so if all of it lies ahead, this machine's clock is behind the writer's.
     if all(memory.at and memory.at > now for memory in evidence.memories):
-        now = max((memory.at + _SAME_MOMENT for memory in evidence.memories if memory.at), default=now)
+        now = max((shifted(memory.at, _SAME_MOMENT) for memory in evidence.memories if memory.at), default=now)
     return max(now, artifact.at or now)
 
 
 def _is_own_moment(moment: datetime, recalled: datetime, answer: Answer) -> bool:
-    return recalled - timedelta(seconds=1) < moment <= max(recalled, answer.at or recalled + _SAME_MOMENT)
+    return (
+        shifted(recalled, -timedelta(seconds=1)) < moment <= max(recalled, answer.at or shifted(recalled, _SAME_MOMENT))
+    )
 
 
 def _attach_recalls(case: Case, request: Request, answer: Answer, recalls: list[Recall], *, guessed: bool) -> None:

@@ -3,11 +3,13 @@
 from datetime import datetime, timedelta
 from heapq import nlargest
 
+from msgspec.structs import replace
+
 from whymem._evidence.history import Version
 from whymem._records import Audit, Job, Memory, Record
-from whymem._times import surely_before
+from whymem._times import shifted, surely_before
 from whymem._walk.case import STAMP_SLACK, Case
-from whymem._walk.inference import infer_sources
+from whymem._walk.inference import infer_sources, source_of_silent_rewrite
 from whymem._walk.links import Link, Origins, Parent, link_to
 
 # Of a memory that cites more than this many records, only the likeliest are read closely.
@@ -69,7 +71,7 @@ def find_origins(case: Case, memory: Memory) -> Origins:
             superseded
             and holder is memory
             and version.since
-            and surely_before(version.since + STAMP_SLACK, link.parent.at)
+            and surely_before(shifted(version.since, STAMP_SLACK), link.parent.at)
         ):
             continue
         # A pointer from before a rewrite says nothing of the new text.
@@ -78,6 +80,9 @@ def find_origins(case: Case, memory: Memory) -> Origins:
     origins.links.sort(key=lambda link: (not link.current, -link.share))
     if not origins.current and not origins.broken:
         infer_sources(case, origins)
+    if later := source_of_silent_rewrite(case, origins):
+        origins.links = [later, *(replace(link, current=False) for link in origins.links)]
+        origins.runners_up = []
     return origins
 
 
@@ -96,7 +101,7 @@ def _worth_reading(case: Case, memory: Memory, keys: set[str]) -> set[str]:
 def _previous_write(case: Case, memory: Memory, version: Version) -> datetime | None:
     versions = case.history.versions(memory)
     since = versions[versions.index(version) - 1].since if version in versions else None
-    return since + timedelta(seconds=1) if since else None
+    return shifted(since, timedelta(seconds=1)) if since else None
 
 
 def _jobs(case: Case, memory: Memory, version: Version) -> list[Job]:

@@ -14,6 +14,7 @@ from whymem._walk.case import Case
 from whymem._walk.origins import find_origins, pointers_of
 
 _SHORTLIST = 12
+_BORNE_OUT = 0.6
 _PROBE_KEYS = 0.2
 _LINEAGE_DEPTH = 6
 _ONE_BREATH = timedelta(seconds=2)
@@ -33,7 +34,11 @@ def rival_memories(case: Case, memory: Memory) -> Iterator[tuple[Memory, Disagre
         found = habits or disagreement(case.text(older), case.text(newer), case.matcher, changed=True)
         if found is None or case.standing(other).state is not State.LIVE or are_kin(case, memory, other):
             continue
-        if _other_entities(memory, other) or _said_together(case, older, newer):
+        if (
+            any(map(case.evidence.may_be_hidden, (memory, other)))
+            or _other_entities(memory, other)
+            or said_together(case, older, newer)
+        ):
             continue
         if habits or disagreement(
             case.text(older), case.text(newer), case.matcher, changed=_came_as_change(case, newer)
@@ -113,18 +118,18 @@ def _other_entities(first: Memory, second: Memory) -> bool:
     return bool(first.entities and second.entities) and set(first.entities or ()).isdisjoint(second.entities or ())
 
 
-def _said_together(case: Case, older: Memory, newer: Memory) -> bool:
+def said_together(case: Case, older: Memory, newer: Memory) -> bool:
     """Two facts from one message were meant to stand side by side."""
     if older.sources and newer.sources:
         shared = set(older.sources) & set(newer.sources)
         return len(shared) == len(older.sources) == len(newer.sources) == 1
-    if not (older.at and newer.at) or newer.at - older.at > _ONE_BREATH:
+    if not (older.at and newer.at) or abs(newer.at - older.at) > _ONE_BREATH:
         return False
     first, second = (find_origins(case, each).current[:1] for each in (older, newer))
     return (
         bool(first and second)
         and first[0].parent.id == second[0].parent.id
-        and min(first[0].share, second[0].share) > 0.6
+        and min(first[0].share, second[0].share) > _BORNE_OUT
     )
 
 

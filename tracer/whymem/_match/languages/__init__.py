@@ -79,6 +79,8 @@ class Language(Struct, frozen=True, kw_only=True):
     """Words for knowing and recording. A clause that negates one admits ignorance."""
     upper_bounds: str = ""
     lower_bounds: str = ""
+    commands: str = ""
+    """Phrases that set the agent a task, and tell it nothing."""
     stamps: str = ""
     """Phrases before a date that says when something was so, and is no part of the fact."""
     conditions: str = ""

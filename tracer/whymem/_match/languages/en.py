@@ -14,12 +14,12 @@ LANGUAGE = Language(
     nor never none cannot any some each every all both either neither such own same other another more most much many
     yes yeah yep ok okay oh ah hey hi hello well please pls etc mr mrs ms dr s t ll re ve d m whenever wherever without
     don doesn didn isn aren wasn weren hasn haven hadn wouldn shouldn couldn mustn ain let lets gonna wanna gotta
-    something anything nothing everything someone anyone nobody everyone user users' him/her
+    something anything nothing everything someone anyone nobody everyone lately
     """,
     light="""
     get go make take give put come keep say tell ask want need use set like know think see look find seem mean try
     thing stuff way kind sort type lot bit really quite pretty actually currently now still already always usually
-    often sometimes ever again even only recently lately today nowadays anymore around roughly approximately nearly
+    often sometimes ever again even only recently today nowadays anymore around roughly approximately nearly
     almost exactly right sure call name number mention state note describe express share feel believe fall sit lie stand
     run cost total happen occur hold remain become stay turn read time day due new current including especially various
     specific particular able one after before during until till between back away along together called named located
@@ -28,7 +28,7 @@ LANGUAGE = Language(
     pleasantries="""
     thanks thank cheers ta bye goodbye goodnight morning evening afternoon night welcome lovely great good nice cool
     awesome perfect brilliant fine wow haha ha lol sorry enjoy weekend later soon talk speak chat help helpful sound
-    appreciate glad happy problem worry care tomorrow done noted understood hope luck test ignore mind
+    appreciate glad happy problem worry care tomorrow done noted understood hope luck test ignore mind pleasure anytime
     """,
     attributes="limit price fee rate amount threshold date deadline size level budget figure allowance",
     requests="ask want request need require add",
@@ -77,7 +77,7 @@ LANGUAGE = Language(
     final latest | leave depart departure | arrive deliver | donate donation charity | marry wedding | birthday born
     birth | university college uni | class course lesson | competition contest tournament | prize award trophy |
     sign autograph signature | copy cc | bug defect fault | deploy release | delete remove erase | store save keep |
-    password passcode passphrase | code pin | address street | tall height | weigh weight | old age | near close
+    password passcode passphrase | code pin | tall height | weigh weight | old age | near close
     nearby | autumn fall | night overnight nighttime | day daytime | change switch swap replace | increase raise rise |
     reduce decrease lower cut | repo repository | doc document documentation |
     confirm consult approval permission wait ask | act proceed ahead immediately straight directly | remove strip |
@@ -160,7 +160,7 @@ LANGUAGE = Language(
     now moved moving switch* chang* instead no_longer anymore any_more actually correction updated* replac* these_days
     from_now from_today from_here brought_forward pushed_back reschedul* postpon* pivot* relocat* raised lowered
     increased reduced expanded upgrad* migrat* scratch_that i_meant wrong mistake promot* finished ended dropped
-    took_over taken_over new_address new_number going_forward from_next again
+    took_over taken_over new_address new_number going_forward from_next again started joined became
     """,
     replacing="instead_of rather_than up_from down_from in_place_of dropped ditched replacing replaces",
     background="after since because although despite which so when while",
@@ -182,7 +182,7 @@ LANGUAGE = Language(
     """,
     attitudes="""
     like love enjoy hate dislike fan interest visit collect feel find think believe excited hope appreciate value admire
-    consider express want plan look support encourage
+    allergy consider express want plan look support encourage
     """,
     abstentions="""
     don't_know do_not_know not_sure no_idea unsure unknown can't_say cannot_say can't_tell cannot_tell couldn't_tell
@@ -204,6 +204,7 @@ LANGUAGE = Language(
     """,
     upper_bounds="at_most max maximum no_more_than not_more_than up_to tops capped",
     lower_bounds="at_least minimum no_less_than no_fewer_than",
+    commands="write_me tell_me give_me show_me find_me make_me draft_me help_me translate summarise summarize explain",
     stamps="as_of as_at",
     conditions="if_i if_we",
     directions="""
