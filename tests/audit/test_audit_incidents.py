@@ -57,6 +57,12 @@ def test_every_history_row_of_a_rejected_mem0_insert_is_listed():
     assert {culprit for cause, culprit in keys(audit(folder)) if cause == "phantom_write"} == rejected
 
 
+def test_a_live_postgres_store_is_audited_whole_and_by_scope(request):
+    stores = mem0_stores.stores("2.2.1-pgvector", request)
+    assert {"both_live", "split_identity"} <= audit(*stores).by_cause().keys()
+    assert [*audit(*stores, scope={"user": "bob"}).by_cause()] == ["split_identity"]
+
+
 def test_a_history_without_its_vectors_shows_no_phantom_write():
     result = audit(mem0_stores.store("2.2.0-chroma") / "history.db")
     assert "phantom_write" not in result.by_cause()

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from whymem._audit.checker import Checker, Found, counted
@@ -54,7 +55,7 @@ class Content(Checker):
         self._first_copy: dict[str, str] = {}
         self._slots: dict[_Frame, set[str]] = {}
         """The memories that fill one frame differently."""
-        self._contending: dict[str, list[_Frame]] = {}
+        self._contending: dict[str, list[tuple[Memory, _Frame]]] = {}
         self.old: dict[str, Memory] = {}
         """The group's memories whose fact was old when it was written."""
 
@@ -86,7 +87,7 @@ class Content(Checker):
             frame = frozenset(kept.terms.keys() & each.skim.terms.keys())
             if self._is_series(frame) or self._contend(case, other, memory, habits=habits, changed=changed):
                 self._slots.setdefault(frame, set()).update((memory.id, other.id))
-                self._contending.setdefault(memory.id, []).append(frame)
+                self._contending.setdefault(memory.id, []).append((other, frame))
 
     def _contend(self, case: Case, older: Memory, newer: Memory, *, habits: bool, changed: bool) -> bool:
         """Pairs that are alike but for their digits are read once. This only chooses what the rules then judge."""
@@ -108,12 +109,18 @@ class Content(Checker):
         first, second = (skim(text_of(case.records[key]), case.matcher.lexicon).terms for key in finding.records[:2])
         return self._is_series(frozenset(first.keys() & second.keys()))
 
-    def contested(self, desk: Desk) -> list[Memory]:
+    def contested(self, desk: Desk) -> Iterator[Memory]:
         """The group's memories for which a rival or a correction is worth seeking. In a small store, all are."""
         if not desk.held.is_large:
-            return desk.live
-        rivalled = (key for key, frames in self._contending.items() if not all(map(self._is_series, frames)))
-        return [desk.live_by_id[key] for key in rivalled] + self._corrected(desk)
+            yield from desk.live
+            return
+        for key, rivals in self._contending.items():
+            if older := [other for other, frame in rivals if not self._is_series(frame)]:
+                yield desk.live_by_id[key]
+                # Some conflicts show only from the older side, as a correction of it.
+                if key not in self.found.in_conflict:
+                    yield older[0]
+        yield from self._corrected(desk)
 
     def _corrected(self, desk: Desk) -> list[Memory]:
         """The live memories that a later message, from which nothing was kept, may take back."""

@@ -11,7 +11,7 @@ from whymem._audit.desk import Desk
 from whymem._audit.skim import VALUES, Skim, skim
 from whymem._evidence.history import State
 from whymem._match.change import bygone
-from whymem._match.tokens import Kind, comparable
+from whymem._match.tokens import Kind, Token, comparable
 from whymem._match.wording import contrasting, qualifies, residue, rival_slots, swapped
 from whymem._records import Memory
 from whymem._times import surely_before
@@ -44,6 +44,11 @@ def _has_own_value(text: Skim, shared: set[str]) -> bool:
     return any(kind in VALUES and term not in shared for term, kind in text.terms.items())
 
 
+def _is_label(token: Token) -> bool:
+    """A code or a bare number names a thing more often than it measures one."""
+    return token.kind is Kind.CODE or (token.surface.isdigit() and not (token.role or token.noun))
+
+
 def _contend(case: Case, used: Memory, other: Memory) -> bool:
     """The answer gave one memory's value, and the other fills the same slot with nothing to set it apart."""
     assert case.answer is not None
@@ -55,10 +60,8 @@ def _contend(case: Case, used: Memory, other: Memory) -> bool:
     rest_ours = [token for token in only_ours if token not in first]
     rest_theirs = [token for token in only_theirs if token not in second]
     asked = [matcher.text(text).whole for text in (case.recalls[0].query, case.answer.question) if text]
-    # A code or a bare number names a thing more often than it measures one, as does whatever the question names.
-    labels = (each.kind is Kind.CODE or (each.kind is Kind.NUMBER and not (each.role or each.noun)) for each in first)
     return not (
-        any(labels)
+        any(map(_is_label, first))
         or any(bag.has(token) for bag in asked for token in (*only_ours, *second))
         or any(comparable(one, other) for one, other in combinations(first, 2))
         or any(token.is_key for token in rest_ours + rest_theirs)
