@@ -1,6 +1,6 @@
 """Which message stands behind a memory whose text has changed, and what is never held against one."""
 
-from support.stores import answer, asked, audit, coverage, day, job, leeds, memory, message, recall
+from support.stores import answer, asked, audit, coverage, day, entity, job, leeds, memory, message, recall, york
 
 
 def cause(trace):
@@ -48,3 +48,8 @@ def test_store_that_is_ahead_of_this_clock_is_still_judged(trace):
         memory(key, text, f"2999-01-0{key[1]}") for key, text in (("m1", "Lives in Leeds"), ("m2", "Lives in York"))
     ]
     assert cause(trace("You live in Leeds.", records, expected="She lives in York")) == "both_live"
+
+
+def test_rivals_that_hang_on_their_own_values_are_still_rivals(trace):
+    places = entity("e1", "Leeds"), entity("e2", "York")
+    assert cause(trace("m1", places, leeds(entities=["e1"]), york(entities=["e2"]))) == "both_live"
