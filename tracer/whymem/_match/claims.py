@@ -9,12 +9,14 @@ from msgspec import Struct
 from whymem._match.change import current_tokens
 from whymem._match.contrary import denies, forbids
 from whymem._match.dates import implied_dates, is_date
+from whymem._match.detail import are_opposed, asked_detail, mere_subject
 from whymem._match.dispute import Asked
 from whymem._match.matcher import Matcher, surfaces
+from whymem._match.people import about_a_third_party, about_another_author, authors_named
 from whymem._match.speech import admissions, agrees, asserted
 from whymem._match.text import Bag, Text
 from whymem._match.tokens import Kind, Token, comparable
-from whymem._match.wording import word_after, word_before
+from whymem._match.wording import word_before
 
 STATED = 0.5
 """The share of a claim's detail from which a text states it."""
@@ -78,7 +80,8 @@ class Claim:
             token for token, _ in self.detail if token.is_value or (matcher.is_name(token) and token is not subject)
         ]
         self._topic_tokens = topic
-        self._people = _people(Bag([*topic, *detail], matcher.lexicon), matcher)
+        self._mentioned = Bag([*topic, *(other.tokens if other else ())], matcher.lexicon)
+        self._people = authors_named(Bag([*topic, *detail], matcher.lexicon), matcher)
         self._total = sum(weight for _, weight in self.detail)
 
     @classmethod
@@ -93,33 +96,14 @@ class Claim:
         other_tokens: Sequence[Token] | None = None,
     ) -> "Claim":
         """What `text` (or these tokens of it) says that the question and the other text do not."""
-        tokens = list(text.tokens if tokens is None else tokens)
-        tokens = [
-            token for token in tokens if token.term not in matcher.owners and not _is_the_speaker(token, text, matcher)
-        ] or tokens
         asked = question.tokens if question else []
-        rest = Bag(list(other.tokens if other_tokens is None else other_tokens) if other else [], matcher.lexicon)
-        opposed = other if other and rest.tokens and not admissions(other) and _opposed(text, other, matcher) else None
-        detail = tokens
-        for given in (Bag([*asked, *rest.tokens], matcher.lexicon), rest, Bag(asked, matcher.lexicon)):
-            fresh = [token for token in tokens if given.find(token)[0] < 1 and not _echoes(token, given)]
-            fresh = [token for token in fresh if not _ends_given_name(token, text, given)]
-            if any(not token.light for token in fresh):
-                detail = fresh
-                break
-            if opposed:
-                break
-        if opposed and not any(token.is_key for token in detail):
-            detail = tokens
-        return cls(
-            matcher,
-            text,
-            detail,
-            [*text.tokens, *asked],
-            opposed,
-            _mere_subject(text, detail, question, other, matcher),
-            other,
+        rest = list(other.tokens if other_tokens is None else other_tokens) if other else []
+        opposed = other if other and rest and not admissions(other) and are_opposed(text, other, matcher) else None
+        detail = asked_detail(
+            matcher, text, text.tokens if tokens is None else tokens, asked, rest, opposed=bool(opposed)
         )
+        subject = mere_subject(text, detail, question, other, matcher)
+        return cls(matcher, text, detail, [*text.tokens, *asked], opposed, subject, other)
 
     @cached_property
     def parts(self) -> list["Claim"]:
@@ -191,17 +175,18 @@ class Claim:
         if not self.keys and self._another_object(text, strengths):
             score *= STATED
         detail = score
-        if self.topic and not on_topic and not (score == 1 and self.matcher.share(text, self.text) >= _ALREADY_STATED):
+        missing = surfaces(token for token, _ in self.detail if not strengths[token.term] and not token.light)
+        restates = not missing and self.matcher.share(text, self.text) >= _ALREADY_STATED
+        if self.topic and not on_topic and not restates:
             # The less the matched words say by themselves, the more the text must share the topic.
             mass = sum(weight * strengths[token.term] for token, weight in self.detail)
             score *= 1 - _OFF_TOPIC * max(0.0, 1 - mass / _TELLING) * max(0.0, 1 - topic / _ON_TOPIC)
         if self._on_another_date(bag, supporting) or (not topic and self._another_matter(text, supporting)):
             score *= STATED
-        if self._about_a_third_party(text):
+        if about_a_third_party(self.text, text, self._mentioned, self.matcher):
             score *= _THIRD_PARTY
-        if self._about_someone_else(text, author):
+        if about_another_author(text, author, self._people, self.matcher):
             score *= _OTHER_PERSON
-        missing = surfaces(token for token, _ in self.detail if not strengths[token.term] and not token.light)
         return Match(
             round(score, 6), surfaces(sorted(supporting, key=lambda token: token.start)), missing, topic, detail
         )
@@ -276,47 +261,6 @@ class Claim:
             return not any(token.is_value and not _denied(token, text) for token in supporting)
         return denies(self.text, text, self.matcher) and not any(token.is_value for token in supporting)
 
-    def _about_a_third_party(self, text: Text) -> bool:
-        """The fact is about the asker, and the text begins with a relative or a name that nobody asked about."""
-        matcher, opening = self.matcher, self.text.folded.partition(" ")[0]
-        personal = opening in ("she", "he", "you", "i") or matcher.lexicon.term(opening or " ") in matcher.owners
-        if not personal or len(matcher.authors) > 1 or not text.tokens:
-            return False
-        asked = Bag([*self._topic_tokens, *(self._other.tokens if self._other else ())], matcher.lexicon)
-        subject = next((token for token in text.tokens[:2] if token.term not in matcher.owners), None)
-        if (
-            subject is None
-            or asked.has(subject)
-            or any(token.term in matcher.lexicon.relations for token in asked.tokens)
-        ):
-            return False
-        if any(word in matcher.lexicon.first_person and start > subject.start for start, word in text.small_words):
-            return False
-        if subject.term in matcher.lexicon.relations:
-            return not any(
-                token.is_key and asked.has(token) and not word_before(text, token)
-                for token in text.tokens[1:3]
-                if token.start > subject.start
-            ) and word_after(text, subject) not in ("and", "is")
-        known = any(matcher.memories.places(term) or term == matcher.lexicon.term(opening) for term in matcher.owners)
-        mentions_owner = not matcher.owners.isdisjoint(text.whole.by_term)
-        return (
-            known
-            and subject.leads
-            and matcher.is_name(subject)
-            and not mentions_owner
-            and bool(text.tokens[1:])
-            and asked.has(text.tokens[1])
-        )
-
-    def _about_someone_else(self, text: Text, author: str | None) -> bool:
-        """Where several people speak, a text is about its author, or else about whom it names first."""
-        named = self.matcher.text(author).tokens if author is not None else text.tokens
-        person = next((token.term for token in named if token.term in self.matcher.authors), None)
-        if author is None and text.tokens[1:2] and text.tokens[1].term in self._people:
-            return False
-        return bool(person and self._people) and person not in self._people
-
 
 def states_already(answer: Text, fact: Text, question: Text | None, matcher: Matcher) -> bool:
     """Whether an answer gives the very fact that it should have given."""
@@ -331,46 +275,6 @@ def states_already(answer: Text, fact: Text, question: Text | None, matcher: Mat
     given = Bag([*fact.tokens, *(question.tokens if question else ())], matcher.lexicon)
     rival = any(token.is_key and token.term not in matcher.owners and not given.has(token) for token in answer.tokens)
     return not match.missing or (len(keys) == len(claim.keys) > 0 and not rival)
-
-
-def _opposed(first: Text, second: Text, matcher: Matcher) -> bool:
-    return any(forbids(one, other) or denies(one, other, matcher) for one, other in ((first, second), (second, first)))
-
-
-def _people(bag: Bag, matcher: Matcher) -> set[str]:
-    return set(matcher.authors & bag.by_term.keys()) if len(matcher.authors) > 1 else set()
-
-
-def _is_the_speaker(token: Token, text: Text, matcher: Matcher) -> bool:
-    """A name that opens a fact and that no memory has, in a store whose scope names nobody, is the user's own."""
-    unnamed = matcher.owners <= {"user"} and token is text.tokens[0] and token.capital and token.leads
-    return unnamed and sum(each.is_key for each in text.tokens[1:]) > 0
-
-
-def _mere_subject(
-    text: Text, detail: list[Token], question: Text | None, other: Text | None, matcher: Matcher
-) -> Token | None:
-    """The name that opens a fact, if it says whom the fact is about and is not itself what was asked."""
-    first = detail[0] if detail else None
-    if first is None or first is not text.tokens[0] or not first.leads or all(token.light for token in detail[1:]):
-        return None
-    if text.folded[first.start + len(first.surface) :].startswith("'s"):
-        return first
-    rival = other is not None and any(token.kind is Kind.NAME and not text.whole.has(token) for token in other.tokens)
-    return None if rival or question or (other and other.tokens[:1] and matcher.is_name(other.tokens[0])) else first
-
-
-def _ends_given_name(token: Token, text: Text, given: Bag) -> bool:
-    """Whether a token is only the acronym that completes a given name, as in "Tailwind CSS"."""
-    place = token.place
-    before = text.tokens[place - 1]
-    joined = place > 0 and before.kind is Kind.NAME and before.start + len(before.surface) + 1 == token.start
-    return joined and token.kind is Kind.NAME and token.surface.isupper() and given.has(before)
-
-
-def _echoes(token: Token, given: Bag) -> bool:
-    """Whether a plain word only repeats a given one in other words."""
-    return not token.is_key and given.has(token) and token.term not in given.lexicon.contrasts
 
 
 def _denied(token: Token, text: Text) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from itertools import pairwise
 
 from whymem._match.contrary import denies
 from whymem._match.dates import date_tokens, exact_days, implied_dates, is_date
@@ -33,6 +34,7 @@ def departure(
         for token in matcher.content(memory)
         if not known.has(token) and not (_may_be_date(token) and dated.has(token))
     ]
+    added = [token for token in added if not _spoken_time(token, known)]
     for number, source in enumerate(sources):
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Departure(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
@@ -302,3 +304,12 @@ def _cue(text: Text) -> tuple[str, ...]:
 
 def _may_be_date(token: Token) -> bool:
     return is_date(token) or token.surface.endswith(("st", "nd", "rd", "th"))
+
+
+def _spoken_time(token: Token, known: Bag) -> bool:
+    """Whether a clock time was said as two numbers: "six forty"."""
+    if token.role != "time":
+        return False
+    hour, minute = map(int, token.term[1:].split(":"))
+    numbers = [value.term for value in known.values]
+    return any(pair in ((f"#{hour}", f"#{minute}"), (f"#{hour % 12}", f"#{minute}")) for pair in pairwise(numbers))

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from whymem._evidence.history import State, time_key
-from whymem._evidence.identity import Relation, compatible
+from whymem._evidence.identity import Relation, compatible, squeezed
 from whymem._match.contrary import Disagreement, corrects, disagreement
 from whymem._match.habits import grew_from_objections, opposite_habits
 from whymem._match.tokens import Token
 from whymem._records import Memory, Message, Record
 from whymem._times import surely_before
+from whymem._walk.backward import entities_of
 from whymem._walk.case import Case
 from whymem._walk.origins import find_origins, pointers_of
 
@@ -36,7 +37,7 @@ def rival_memories(case: Case, memory: Memory) -> Iterator[tuple[Memory, Disagre
             continue
         if (
             any(map(case.evidence.may_be_hidden, (memory, other)))
-            or _other_entities(memory, other)
+            or _other_entities(case, memory, other)
             or said_together(case, older, newer)
         ):
             continue
@@ -114,8 +115,15 @@ def _same_identity(case: Case, memory: Memory, other: Record) -> bool:
     return case.evidence.relation(other) is Relation.SAME and compatible(memory.scope, other.scope)
 
 
-def _other_entities(first: Memory, second: Memory) -> bool:
-    return bool(first.entities and second.entities) and set(first.entities or ()).isdisjoint(second.entities or ())
+def _other_entities(case: Case, first: Memory, second: Memory) -> bool:
+    """Whether two like texts hang on different things that neither names. A named one may be the disputed value."""
+
+    def unnamed(memory: Memory) -> set[str]:
+        entities = entities_of(case, memory)
+        return {each.id for each in entities if squeezed(each.name or "") not in squeezed(memory.text)}
+
+    ours, theirs = unnamed(first), unnamed(second)
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def said_together(case: Case, older: Memory, newer: Memory) -> bool:
