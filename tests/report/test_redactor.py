@@ -125,3 +125,65 @@ def test_short_numeric_stranger_does_not_mask_dates():
     redactor = Redactor()
     redactor.add_stranger({"user": "7"})
     assert redactor.mask("user=7 on 7 March, user=70") == "user=stranger-1 on 7 March, user=70"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        *("DB_PASS={} and more", "export SMTP_PW='{}'", '{{"dbPass": "{}"}}', "db_pass: {}", "user=ada pass={}"),
+        *("mysql -u root -p{}; ls", "mysqldump -h db -p'{}' shop", "sshpass -p {} ssh db", "redis-cli -h c -a {} ping"),
+        *("curl -u ada:{} x", 'curl -s --user "ada:{}" x', "docker login -u ada -p {}", "tool --password {} go"),
+        *("CREATE USER ada IDENTIFIED BY '{}'", "sqlcmd -U sa -P {}", "openssl rsa -passin pass:{}9"),
+    ],
+)
+def test_a_password_in_a_setting_or_a_command_is_masked(sentence):
+    masked = Redactor().mask(sentence.format("opensesame"))
+    assert masked == sentence.replace("{}9", "{}").format("[PASSWORD_1]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("mysql -u root -p shop", "mkdir -p build2", "docker run -p 8080:80 -u 1000:1000 web", "DB_PASS=$DB_SECRET"),
+        *("bypass=cache", "First pass: tidy the text", "pass=true", "curl -u ada https://example.com"),
+    ],
+)
+def test_what_only_looks_like_a_setting_or_an_option_is_left(text):
+    assert Redactor().mask(text) == text
+
+
+def test_a_field_with_a_short_name_for_a_password_is_masked():
+    assert Redactor().mask_data({"db_pass": "Fig-Jam", "compass": "north"}) == {
+        "db_pass": "[PASSWORD_1]",
+        "compass": "north",
+    }
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "shown"),
+    [
+        ("What is your wifi password?", "Plum-Tree-8841", "[PASSWORD_1]"),
+        ("Thanks. Please enter the password for the router.", "Sure, it's sunflower.", "Sure, it's [PASSWORD_1]."),
+        ("And the passphrase?", "correct horse battery staple", "[PASSWORD_1]"),
+        ("What's your PIN?", "I think 4821, or was", "I think [PASSWORD_1], or was"),
+        ("Wie lautet dein Passwort?", "Sommer2024", "[PASSWORD_1]"),
+        ("Could you paste your API key?", "here: 9f8e7d6c5b4a", "here: [KEY_1]"),
+        ("What is your passport number?", "C03005988", "[NATIONAL_ID_1]"),
+        ("What is your password?", "I forgot it", None),
+        ("What is your password?", "No thanks.", None),
+        ("What is your password policy?", "Strict", None),
+        ("When did you change your password?", "2024", None),
+        ("Password saved.", "Great", None),
+        ("What is your locker number?", "4821", None),
+    ],
+)
+def test_a_reply_is_a_secret_when_the_question_asked_for_one(question, reply, shown):
+    redactor = Redactor()
+    redactor.learn_replies([(question, reply)])
+    assert redactor.mask(reply) == (shown or reply)
+
+
+def test_a_summary_quotes_no_part_of_a_secret_whose_words_are_in_the_open():
+    redactor = Redactor()
+    redactor.learn(["Plum-Tree-8814", "I planted a plum tree.", "The password is Plum-Tree-8814."])
+    assert redactor.mask_derived('has "Tree-8814", not "tree"') == 'has "[PASSWORD_1]", not "tree"'

@@ -92,3 +92,29 @@ def test_bare_secret_in_the_request_is_masked_because_a_record_names_it(tmp_path
     words = ["a1", "--expected", "heron31", "--store", write_rows(tmp_path / "store.jsonl", rows)]
     assert run("report", *words, "-o", tmp_path / "r.md", "--evidence", tmp_path / "e.jsonl").exit_code == 1
     assert "heron" not in (tmp_path / "r.md").read_text() + (tmp_path / "e.jsonl").read_text()
+
+
+@pytest.mark.parametrize("thread", [{"thread": "t"}, {}], ids=["in a thread", "in none"])
+def test_a_secret_given_in_reply_is_in_neither_file(tmp_path, thread):
+    rows = [
+        row("message", "s0", 1, role="assistant", text="What is your wifi password?", **thread),
+        row("message", "s1", 1, second=9, role="user", text="Plum-Tree-8841", **thread),
+        row("memory", "m1", 1, second=12, text="Ada's wifi password is Plum-Tree-8814.", sources=["s1"]),
+    ]
+    report, evidence = tmp_path / "r.md", tmp_path / "e.jsonl"
+    store = write_rows(tmp_path / "store.jsonl", rows)
+    assert run("report", "m1", "--store", store, "-o", report, "--evidence", evidence).exit_code == 1
+    for file in (report, evidence):
+        assert not re.search("(?i)plum|tree|8841|8814", file.read_text().replace(str(tmp_path), ""))
+
+
+def test_the_report_is_written_though_its_evidence_cannot_be(tmp_path, monkeypatch):
+    store = write_rows(tmp_path / "store.jsonl", conflict("My password is Falcon77.", "My password is Heron31."))
+    # With one token for both values, the file holds no conflict.
+    monkeypatch.setattr("whymem._redact.Redactor._token", lambda *_: "[PASSWORD_1]")
+    report, evidence = tmp_path / "r.md", tmp_path / "e.jsonl"
+    result = run(
+        "report", "a1", "--expected", "My password is Heron31.", "--store", store, "-o", report, "--evidence", evidence
+    )
+    assert (result.exit_code, report.exists(), evidence.exists()) == (2, True, False)
+    assert "e.jsonl was not written" in result.output

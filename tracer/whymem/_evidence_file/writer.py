@@ -19,6 +19,7 @@ from whymem._output import new_file
 from whymem._reader import Reader
 from whymem._records import KINDS, Coverage, Recall, Record, pointers
 from whymem._redact import Redactor
+from whymem._redact.replies import exchanges
 from whymem._reproduce import trace_command
 from whymem._request import Request
 from whymem._trace import Finding, Trace
@@ -26,6 +27,10 @@ from whymem._tracer import Tracer
 
 _SLICE = "this is an evidence file, which is complete only for the one request that it records"
 _TEXTS = ("artifact", "expected", "question", "scope")
+
+
+class NotReproducedError(RequestError):
+    """No evidence file gives the verdict again."""
 
 
 class SavedEvidence(Struct, frozen=True):
@@ -42,7 +47,7 @@ def save_evidence(
     with new_file(path, force=force, stores=tracer.reader.paths) as scratch, tracer.session() as slices:
         slices.begin(trace.request)
         for records in widening(slices, trace):
-            rows = _rows(records, redactor)
+            rows = _rows(slices.source, records, redactor)
             # The request comes after the rows, which may show that a bare word in it is a secret.
             request = _masked(replace(trace.request, recall=None, recall_file=None, replay=None), redactor)
             wanted = [(cause, _shown(culprit, redactor), certainty) for cause, culprit, certainty in _findings(trace)]
@@ -60,8 +65,8 @@ def save_evidence(
             if masked
             else "The store may have changed; run it again, or share a `whymem snapshot` of the scope"
         )
-        raise RequestError(
-            f"nothing was written: a trace of {path} gave {again.verdict.cause} ({again.verdict.culprit}), "
+        raise NotReproducedError(
+            f"{path} was not written: a trace of it gave {again.verdict.cause} ({again.verdict.culprit}), "
             f"and not {wanted[0][0]} ({wanted[0][1]}). {why}"
         )
 
@@ -90,11 +95,12 @@ def _shown(key: str | None, redactor: Redactor | None) -> str | None:
     return redactor.mask(key) if key and redactor else key
 
 
-def _rows(records: list[Record], redactor: Redactor | None) -> list[dict[str, Any]]:
+def _rows(source: Source, records: list[Record], redactor: Redactor | None) -> list[dict[str, Any]]:
     rows = [record_to_dict(record) for record in sorted(records, key=_order)]
     if redactor:
         redactor.spare(key for each in records for key in (each.id, *pointers(each)))
         redactor.learn(rows)
+        redactor.learn_replies(exchanges(records, source.reader))
     return rows
 
 

@@ -43,13 +43,13 @@ _PREFIXED_KEYS = "|".join(
         r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     )
 )
-_PASSWORD_WORDS = (
+PASSWORD_WORDS = (
     r"pass(?:word|wd|phrase|code|wort)|pwd|kennwort|wachtwoord|mot de passe|contraseña|senha|lösenord|hasło|пароль"
     r"|密码|密碼|パスワード|비밀번호"
 )
-_KEY_WORDS = r"(?:api|access|secret|private|licen[cs]e|signing|encryption|account)[ _-]?key|token|secret|credentials?"
-_PIN_WORDS = r"pin(?: code| number)?|cvv2?|cvc|security code"
-_ID_WORDS = (
+KEY_WORDS = r"(?:api|access|secret|private|licen[cs]e|signing|encryption|account)[ _-]?key|token|secret|credentials?"
+PIN_WORDS = r"pin(?: code| number)?|cvv2?|cvc|security code"
+ID_WORDS = (
     r"ssn|social security|social insurance|national (?:id|insurance|identity)|passport|aadhaa?r|cpf|bsn|pesel"
     r"|personnummer|steuer-?id|codice fiscale|nhs|tax id|id card|身份证号?|マイナンバー"
 )
@@ -60,12 +60,27 @@ _LINK = (
     rf"|(?: [^\s.,;:!?]{{1,30}}){{0,6}}?(?: {_VERB}:? +|: +| [-–—] )| +)"
 )
 _VALUE = r"(?:\"(?P<double>[^\"\n]{3,200})\"|['‘“`](?P<single>[^'’”`\n]{3,200})['’”`]|(?P<bare>[^\s\"\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]{3,400}))"  # noqa: E501 (one pattern)
-_LABEL = re.compile(rf"(?i)(?:(?P<password>{_PASSWORD_WORDS})|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_KEY_WORDS}))(?![a-z])")
+_LABEL = re.compile(rf"(?i)(?:(?P<password>{PASSWORD_WORDS})|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{KEY_WORDS}))(?![a-z])")
 _LABELLED = re.compile(rf"(?i){_LINK}{_VALUE}")
 _LATER_VALUE = re.compile(rf"(?i) (?=(?:{_VERB}|not|from)[:,]? +{_VALUE})")
 _REST_OF_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=[^\s\"])){0,120}")
-SECRET_NAME = re.compile(rf"(?i)(?:(?P<password>{_PASSWORD_WORDS})|{_KEY_WORDS}|authorization)$")
-_DATE_OR_LINK = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[:/]\d\d|https?://|\d+(st|nd|rd|th|-\w+)$|[\w.+-]+@\w+\.[a-z.]+$")
+# These are everyday words too, so they count only as the name of a field or a setting.
+_SHORT_NAME = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=P))|(?<=db))(?:pass|pw|psk)"
+SECRET_NAME = re.compile(rf"(?i)(?:(?P<password>{PASSWORD_WORDS}|{_SHORT_NAME})|{KEY_WORDS}|authorization)$")
+_ARGUMENT = r"""["']?(?P<value>(?<=")[^"\n]{3,200}(?=")|(?<=')[^'\n]{3,200}(?=')|[^\s"'`;&]{2,200}[^\s"'`;&.,)}])"""
+_SAME_COMMAND = r"\b[^\n;|]{0,200}? "
+_PASSWORD_OPTIONS = (
+    rf"\b(?:mysql\w*|mariadb[\w-]*|7z|unrar){_SAME_COMMAND}-p",
+    rf"\b(?:sshpass|mongo\w*|(?:docker|podman|az|oc|cf|registry) login|cqlsh|cypher-shell){_SAME_COMMAND}-p ?",
+    rf"\b(?:sqlcmd|bcp|zip|unzip|mosquitto_\w+|ipmitool){_SAME_COMMAND}-P ?",
+    rf"\b(?:redis|valkey)-cli{_SAME_COMMAND}-a ",
+    rf"\bldap\w+{_SAME_COMMAND}-w ?",
+    rf"\b(?:curl|https?|smbclient){_SAME_COMMAND}(?:-[a-zA-Z]*[uUa] ?|--(?:proxy-user|user|auth)[ =])"
+    r"[^\s:%]{0,100}[:%](?!//)",
+    r"(?<!\S)--?(?:[a-z]+-)*(?:password|passwd|passphrase|pass|pw|storepass|requirepass) (?:pass:)?(?!-)",
+    r"(?i:\bidentified (?:with \w+ )?by) (?=[\"'])",
+)
+DATE_OR_LINK = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[:/]\d\d|https?://|\d+(st|nd|rd|th|-\w+)$|[\w.+-]+@\w+\.[a-z.]+$")
 
 
 def _random(value: str) -> bool:
@@ -80,6 +95,15 @@ def _has_digit(value: str) -> bool:
     return any(map(str.isdigit, value))
 
 
+def _literal(value: str) -> bool:
+    """Whether a setting holds the value itself, and not a variable, a blank or a switch."""
+    return not re.fullmatch(r"(?i)\$(?:[{(].*|(?-i:[A-Z_]+))|<.*|[*•x]+|true|false|null|none", value)
+
+
+def is_mixed(value: str) -> bool:
+    return _has_digit(value) or bool(re.search(r"[a-z][A-Z]|\w[_@#$%^&*+=!]", value[:-1]))
+
+
 def _number(pattern: str) -> str:
     return rf"{_NUMBER_START}(?P<value>{pattern}){_NUMBER_END}"
 
@@ -91,7 +115,15 @@ _RULES: list[tuple[str, str, Callable[[str], bool] | None]] = [
     ("KEY", r"(?a)(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/(?P<value>[\w/-]{16,})", None),
     ("KEY", r"(?ai)[?&](?:key|sig|signature|auth)=(?P<value>[\w%.~+/-]{12,})", None),
     ("PASSWORD", r"://[^\s:/@]{0,100}:(?P<value>[^\s/]{1,200})@", lambda value: value != "***"),
-    ("PASSWORD", rf"(?i){_START}(?:{_PIN_WORDS}){_LINK}(?P<value>\d{{3,8}}){_END}", None),
+    ("PASSWORD", rf"(?:{'|'.join(_PASSWORD_OPTIONS)}){_ARGUMENT}", _literal),
+    ("PASSWORD", rf"(?i)(?:{_SHORT_NAME}(?:=|[\"'] ?[:=] ?)|(?<=\w){_SHORT_NAME} ?[:=] ?){_ARGUMENT}", _literal),
+    (
+        "PASSWORD",
+        rf"(?i){_SHORT_NAME}(?: ?[:=] ?| is ){_ARGUMENT}",
+        lambda value: len(value) >= 6 and is_mixed(value) and _literal(value),
+    ),
+    ("KEY", rf"[A-Z]_(?:KEY|AUTH|PAT|SALT)={_ARGUMENT}", lambda value: len(value) >= 8 and _has_digit(value)),
+    ("PASSWORD", rf"(?i){_START}(?:{PIN_WORDS}){_LINK}(?P<value>\d{{3,8}}){_END}", None),
     (
         "ACCOUNT",
         rf"{_START}(?P<value>[A-Z]{{2}}\d\d(?: ?[A-Z\d]{{4}}){{2,7}}(?: ?[A-Z\d]{{1,3}})?){_END}",
@@ -116,9 +148,9 @@ _RULES: list[tuple[str, str, Callable[[str], bool] | None]] = [
     ("NATIONAL_ID", _number(r"\d\d[01]\d[0-3]\d[-+]\d{4}"), checksums.luhn),
     (
         "NATIONAL_ID",
-        rf"(?i:{_START}(?:{_ID_WORDS})(?: number| no\.?| #)?{_LINK})"
+        rf"(?i:{_START}(?:{ID_WORDS})(?: number| no\.?| #)?{_LINK})"
         rf"(?P<value>[A-Z]{{0,6}} ?\d[A-Z\d]*(?:[ .-]\d+){{0,4}}(?: [A-D])?){_END}",
-        lambda value: sum(map(str.isdigit, value)) >= 6 and not _DATE_OR_LINK.match(value.strip()),
+        lambda value: sum(map(str.isdigit, value)) >= 6 and not DATE_OR_LINK.match(value.strip()),
     ),
     ("KEY", r"(?<![A-Za-z0-9+/_-])(?P<value>[A-Za-z0-9+/]{32,}={0,2})(?![A-Za-z0-9_-])", _random),
 ]
@@ -162,9 +194,9 @@ def _value(match: re.Match[str], kind: str, *, first: bool) -> Secret | None:
     if name == "bare":
         value = value.partition("&")[0] if match.string[start - 1] == "=" else value
         value = value.rstrip(".,;:)]}?'’”…")
-    if len(value) < 3 or not value.strip("*•x") or value.startswith(("${", "<")) or _DATE_OR_LINK.match(value):
+    if len(value) < 3 or not value.strip("*•x") or value.startswith(("${", "<")) or DATE_OR_LINK.match(value):
         return None
-    mixed = _has_digit(value) or bool(re.search(r"[a-z][A-Z]|\w[_@#$%^&*+=!]", value[:-1]))
+    mixed = is_mixed(value)
     link = match.string[match.start() : start]
     if kind == "KEY":
         secret = (mixed and len(value) >= 8 and not value.replace(",", "").isdigit()) or (mixed and len(value) >= 12)
@@ -173,11 +205,11 @@ def _value(match: re.Match[str], kind: str, *, first: bool) -> Secret | None:
     else:
         # "The password is tulip." ends with it, where "the password is stored in the vault" goes on.
         last = not re.match(r" +(?!(?:and|but|now|for|not|since|until)\b)\w", match.string[start + len(value) :][:12])
-        secret = mixed or name != "bare" or bool(match["sign"]) or (last and value.lower() not in _STATES)
+        secret = mixed or name != "bare" or bool(match["sign"]) or (last and value.lower() not in STATES)
     return Secret(start, start + len(value), kind) if secret else None
 
 
-_STATES = frozenset(
+STATES = frozenset(
     [
         "wrong",
         "incorrect",

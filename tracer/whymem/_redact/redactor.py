@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from whymem._redact.patterns import KINDS, MASK, SECRET_NAME, find_secrets
+from whymem._redact.replies import secrets_in_reply
 
 _PIECE = re.compile(r"[^\W_]+")
+_JOINED = re.compile(r"[^\W_]+(?:[^\w\s\"`]+[^\W_]+|_+[^\W_]+)+")
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`')
+_NO_VALUE = re.compile(rf"{MASK.pattern}|(?i:true|false|null|none)")
 _CUT_SHORT = 3
 _LONGEST_FLEXIBLE = 200
 _NUMBERS = ("CARD", "ACCOUNT", "NATIONAL_ID")
@@ -29,7 +32,9 @@ class Redactor:
         self._spellings: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._learnt: set[str] = set()
-        self._open_words: set[str] = set()
+        self._open_texts: list[str] = []
+        self._open: tuple[int, int, set[str]] = 0, 0, set()
+        """How many secrets were known and how many texts read, and the words found outside those secrets."""
         self._names: dict[str, str] = {}
         self._strangers: dict[str, str] = {}
         self._known: tuple[re.Pattern[str], list[str]] | None = None
@@ -52,14 +57,22 @@ class Redactor:
     def learn(self, data: object) -> None:
         """Take note of the secrets in a text, or in every text of some JSON data."""
         for name, text in _strings(data):
-            if (named := SECRET_NAME.search(name)) and len(text) >= 4 and not MASK.fullmatch(text):
+            if (named := SECRET_NAME.search(name)) and len(text) >= 4 and not _NO_VALUE.fullmatch(text):
                 self._token("PASSWORD" if named["password"] else "KEY", text)
             elif text not in self._learnt:
                 self._learnt.add(text)
                 # Text that was masked before keeps its tokens, so new ones must not repeat them.
                 for old in MASK.finditer(text):
                     self._counts[old[1]] = max(self._counts[old[1]], int(old[0][len(old[1]) + 2 : -1][:9]))
-                self._open_words.update(_PIECE.findall(MASK.sub(" ", self._by_pattern(text)).lower()))
+                self._open_texts.append(self._by_pattern(text))
+
+    def learn_replies(self, exchanges: Iterable[tuple[str, str]]) -> None:
+        """Take note of the secrets that were given because a question asked for them."""
+        for question, reply in exchanges:
+            if any(secrets_in_reply(question, reply)):
+                self.learn(reply)
+                for kind, value in secrets_in_reply(question, self._by_pattern(reply)):
+                    self._token(kind, value)
 
     def add_stranger(self, identity: Mapping[str, str], names: Iterable[str] = ()) -> None:
         """Give one pseudonym to a stranger's scope values and other names. Case and spacing make no new stranger."""
@@ -169,18 +182,40 @@ class Redactor:
                 cut[place] = part[: -found[0]] + found[1]
         return "…".join([*cut, rest])
 
+    def _open_words(self) -> set[str]:
+        """The words that some text shows anyway. A secret that is learnt later takes its own words back."""
+        known, read, words = self._open
+        if known != len(self._spellings):
+            read, words = 0, set()
+        for text in self._open_texts[read:]:
+            words.update(_PIECE.findall(MASK.sub(" ", self._by_value(text)).lower()))
+        self._open = len(self._spellings), len(self._open_texts), words
+        return words
+
     def _pieces(self, text: str) -> str:
+        if not self._spellings:
+            return text
+        open_words = self._open_words()
+
         def replaced(found: re.Match[str]) -> str:
             word = found[0].lower()
-            if len(word) < 2 or word in self._open_words:
+            # Words that are harmless apart give a secret away once they are joined as it joins them.
+            joined = not _PIECE.fullmatch(word)
+            if len(word) < 2 or word in open_words:
                 return found[0]
-            owners = {token for value, token in self._spellings.items() if _is_piece(word, value.lower())}
+            owners = {
+                token
+                for value, token in self._spellings.items()
+                if (word in value.lower() if joined else _is_piece(word, value.lower()))
+            }
             # A piece that two secrets share says nothing about which was meant.
             return found[0] if not owners else owners.pop() if len(owners) == 1 else "[masked]"
 
-        parts = self.split(text)
-        parts[::2] = [_PIECE.sub(replaced, part) for part in parts[::2]]
-        return re.sub(r"(\[[\w]+\])(?:[ ,.-]*\1)+", r"\1", "".join(parts))
+        for pattern in (_JOINED, _PIECE):
+            parts = self.split(text)
+            parts[::2] = [pattern.sub(replaced, part) for part in parts[::2]]
+            text = "".join(parts)
+        return re.sub(r"(\[[\w]+\])(?:[ ,.-]*\1)+", r"\1", text)
 
 
 def _is_piece(word: str, value: str) -> bool:

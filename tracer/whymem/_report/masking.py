@@ -9,6 +9,7 @@ from whymem._evidence.identity import Relation, names_of, squeezed
 from whymem._evidence.source import Source
 from whymem._records import Entity, Message, Record, Scope, pointers
 from whymem._redact import Redactor
+from whymem._redact.replies import exchanges
 from whymem._scopes import format_scope
 from whymem._trace import Trace
 from whymem._visible import one_line, visible
@@ -31,6 +32,7 @@ class Masking:
         self.redactor.learn([request.artifact, request.expected, request.question, request.scope, trace.stores])
         for record in records:
             self.redactor.learn(record_to_dict(record, embedding=False))
+        self.redactor.learn_replies(exchanges(records, source.reader))
         if not trace.scope:
             return
         identity = source.identity(trace.scope, trace.scope)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from whymem._batch import Line, read_batch, run_batch
 from whymem._errors import RequestError
-from whymem._evidence_file.writer import SavedEvidence, save_evidence
+from whymem._evidence_file.writer import NotReproducedError, SavedEvidence, save_evidence
 from whymem._output import check_target
 from whymem._redact import Redactor
 from whymem._report.masking import Masking
@@ -41,19 +41,26 @@ def save_report(
 ) -> None:
     """Write the postmortem as Markdown or HTML, by the path's ending, and on request its evidence file.
 
-    Raises RequestError if a file exists and `force` is not set, is part of a store, or cannot be written.
+    Raises RequestError if a file exists and `force` is not set, is part of a store, or cannot be written;
+    and, once the postmortem is written, if no evidence file gives its verdict.
     """
     path = Path(path)
     check_report_target(tracer, path, force=force, evidence=evidence)
     redactor = Redactor() if redact else None
+    failure: NotReproducedError | None = None
     with tracer.session():
         saved: SavedEvidence | None = None
-        if evidence is not None:
-            saved = save_evidence(tracer, trace, evidence, redactor=redactor, force=force)
+        try:
+            if evidence is not None:
+                saved = save_evidence(tracer, trace, evidence, redactor=redactor, force=force)
+        except NotReproducedError as error:
+            failure = error
         # One value has one token in both files.
         masking = Masking(redactor and redactor.for_another_document())
         page = postmortem(tracer, trace, masking, evidence=saved, written=written)
     write_document(path, "postmortem", page, force=force, stores=tracer.reader.paths)
+    if failure:
+        raise RequestError(f"wrote {path}, but {failure}")
 
 
 def save_review(

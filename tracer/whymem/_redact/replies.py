@@ -1,0 +1,79 @@
+"""Secrets that nothing marks but the question before them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from whymem._contract import Selection
+from whymem._evidence.history import time_key
+from whymem._reader import Reader
+from whymem._records import Answer, Message, Record
+from whymem._redact.patterns import DATE_OR_LINK, ID_WORDS, KEY_WORDS, MASK, PASSWORD_WORDS, PIN_WORDS, STATES, is_mixed
+from whymem._scopes import scope_key
+
+# What follows tells "your password for the wifi" from "your password policy".
+_ASKED_FOR = re.compile(
+    rf"(?i)(?:(?P<PASSWORD>{PASSWORD_WORDS}|\b(?:{PIN_WORDS}|(?:access|door|alarm|verification|one-time) code|otp))"
+    rf"|\b(?P<KEY>{KEY_WORDS})|\b(?P<NATIONAL_ID>{ID_WORDS})(?: number)?)"
+    r"(?![a-z])(?! (?!(?:for|to|of|on|at|in|is|was|you|i|we|do|did|would|that|so|and|or|please|again|now|here)\b)"
+    r"(?-i:[a-z]{3}))"
+)
+_SENTENCE = re.compile(r"[^.!?？。\n]+[?？]?")
+_REQUEST = re.compile(r"(?i)\b(?:what|which|enter|type|give|send|tell|provide|share|paste|confirm|need|have|remind)\b")
+_ABOUT_IT = re.compile(r"(?i)\W*(?:how|why|when|where|who|did|have you|has)\b")
+_LEAD_IN = re.compile(r"(?i)^(?:(?:sure|ok|okay|yes|oh|it['’]?s|it is|that['’]s|that is|try|use)\b[,:.!]? +)+")
+_QUOTED = re.compile(r"(?<!\w)[\"“'‘`]([^\"”'’`\n]{3,200})[\"”'’`](?!\w)")
+_WORD = re.compile(r"[^\s\"\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+")
+_TALK = re.compile(
+    r"(?i)\b(?:i|it|my|me|we|a|an|is|as|in|on|of|to|no|yes|nope|ok|okay|sure|sorry|thanks|please|why|never|none|done"
+    r"|forgot|dunno|later|wait|skip|cancel|stop|help|hello|hi|one|which|don|can|won)\b|\?"
+)
+_LONGEST_PHRASE = 6
+
+
+def exchanges(records: Iterable[Record], reader: Reader | None = None) -> Iterator[tuple[str, str]]:
+    """Each turn, with the one that follows it, in the conversations that these records are part of.
+
+    A reader supplies the turns around them. It is asked directly, so that no limit leaves a secret unmasked.
+    """
+    records = list(records)
+    yield from ((each.question, each.text) for each in records if isinstance(each, Answer) and each.question)
+    messages = {each.id: each for each in records if isinstance(each, Message)}
+    threads = frozenset(each.thread for each in messages.values() if each.thread)
+    scopes = tuple({scope_key(each.scope): each.scope for each in messages.values() if not each.thread}.values())
+    if reader and (threads or scopes):
+        around = reader.read(Selection(kinds=frozenset({"message"}), threads=threads, scopes=scopes))
+        messages |= {each.id: each for each in around if isinstance(each, Message)}
+    conversations: dict[object, list[Message]] = {}
+    for message in sorted(messages.values(), key=time_key):
+        if message.text.strip():
+            conversations.setdefault(message.thread or scope_key(message.scope), []).append(message)
+    for turns in conversations.values():
+        yield from ((first.text, second.text) for first, second in pairwise(turns))
+
+
+def secrets_in_reply(question: str, reply: str) -> Iterator[tuple[str, str]]:
+    """The kind and value of whatever a reply gives, where the question asked for a secret."""
+    for sentence in _SENTENCE.findall(question) if _ASKED_FOR.search(question) else ():
+        asked = _ASKED_FOR.search(sentence)
+        direct = bool(_REQUEST.search(sentence)) or len(sentence.split()) <= 4
+        if asked and (direct or sentence.endswith(("?", "？"))) and not _ABOUT_IT.match(sentence):
+            kind = asked.lastgroup or "PASSWORD"
+            requested = direct and (sentence.endswith(("?", "？", ":")) or bool(_REQUEST.search(sentence)))
+            yield from ((kind, value) for value in _values(kind, reply, requested=requested))
+
+
+def _values(kind: str, reply: str, *, requested: bool) -> list[str]:
+    reply = MASK.sub("?", reply)
+    if kind == "NATIONAL_ID":
+        numbers = re.findall(r"\b[A-Z]{0,6}\d[A-Z\d]*(?:[ .-]\d+){0,4}", reply)
+        return [each for each in numbers if sum(map(str.isdigit, each)) >= 6 and not DATE_OR_LINK.match(each)]
+    words = [word.strip(".,;:()[]{}?'‘’“”`…") for word in _WORD.findall(reply)]
+    shortest = 8 if kind == "KEY" else 3 if len(words) == 1 else 4
+    found = [word for word in words if len(word) >= shortest and is_mixed(word) and not DATE_OR_LINK.match(word)]
+    if kind == "KEY" or not requested:
+        return found
+    found += _QUOTED.findall(reply)
+    phrase = _LEAD_IN.sub("", reply.strip()).rstrip(".!")
+    plain = len(phrase) >= 4 and len(words) <= _LONGEST_PHRASE and not _TALK.search(phrase.replace("-", "_"))
+    return found or [phrase] * (plain and STATES.isdisjoint(phrase.lower().split()[-1:]))
