@@ -77,3 +77,46 @@ def test_it_refuses_what_it_cannot_guess_or_must_not_replace(on_sqlite, tmp_path
         result = init(*arguments)
         assert result.exit_code == 2 and words in result.stderr
     assert (tmp_path / "mine.toml").read_text() == "mine"
+
+
+LAYERS = """
+CREATE TABLE observations (id int PRIMARY KEY, user_id text, text text, times_confirmed int);
+CREATE TABLE rules (id int PRIMARY KEY, user_id text, text text, observation_ids text);
+INSERT INTO observations VALUES (1, 'ann', 'The office wifi is called Orchard.', 4), (2, 'ann', 'No Sunday mail.', 2);
+INSERT INTO rules VALUES (1, 'ann', 'Do not send mail on Sundays.', '[2]');
+"""
+LISTED_HITS = """
+CREATE TABLE recall_log (id int PRIMARY KEY, user_id text, query text, rule_ids text, observation_ids text);
+INSERT INTO recall_log VALUES (1, 'ann', 'What is the wifi called?', '[1]', '[1]');
+"""
+HIT_ROWS = """
+CREATE TABLE recall_log (id int PRIMARY KEY, user_id text, query text);
+CREATE TABLE recall_hits (recall_id int REFERENCES recall_log, rule_id int REFERENCES rules,
+    observation_id int REFERENCES observations, score real);
+INSERT INTO recall_log VALUES (1, 'ann', 'What is the wifi called?');
+INSERT INTO recall_hits VALUES (1, 1, NULL, 0.9), (1, NULL, 1, 0.8);
+"""
+
+
+@pytest.mark.parametrize("log", [LISTED_HITS, HIT_ROWS], ids=["lists", "rows"])
+def test_pointers_into_a_table_for_each_layer_name_their_table(store, tmp_path, monkeypatch, log):
+    store.execute(LAYERS + log)
+    monkeypatch.setenv("PGPASSWORD", READER_PASSWORD)
+    assert init(store.url, "-o", tmp_path / "m.toml").exit_code == 0
+    with whymem.open(tmp_path / "m.toml") as opened:
+        records = {record["id"]: record for record in opened.export()}
+    assert [hit["memory"] for hit in records["recall:1"]["hits"]] == ["rules:1", "observations:1"]
+    assert records["rules:1"]["sources"] == ["observations:2"]
+    assert records["observations:1"]["reinforced"] == 4
+
+
+def test_a_hit_that_could_be_in_either_table_is_a_blind_spot_and_no_miss(on_sqlite, tmp_path):
+    on_sqlite.execute(LAYERS + LISTED_HITS)
+    mapping = tmp_path / "m.toml"
+    mapping.write_text(init(on_sqlite.url).stdout.replace('"hits.observations"', "hits"))
+    with whymem.open(mapping) as opened:
+        trace = opened.trace(
+            "I do not know.", expected="The wifi is called Orchard", question="What is the wifi called?", scope="ann"
+        ).to_dict()
+    assert trace["verdict"]["cause"] == "blind_spot"
+    assert any('"hits.NAME"' in spot for spot in trace["blind_spots"])

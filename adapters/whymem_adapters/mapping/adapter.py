@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from whymem_adapters._db import Database, QueryError
 from whymem_adapters._db.base import Row
 from whymem_adapters.mapping import scans
 from whymem_adapters.mapping.conditions import NEVER, Conditions, any_of
-from whymem_adapters.mapping.hits import attach_hits
+from whymem_adapters.mapping.hits import attach_hits, bare_keys
 from whymem_adapters.mapping.keys import assign_prefixes, key_text, own_keys, possible_keys, sample_keys
 from whymem_adapters.mapping.narrowing import citing, narrowed
 from whymem_adapters.mapping.rows import Fields, RowReader, read_scope, scope_keys
@@ -178,6 +179,7 @@ class MappingAdapter(Adapter):
         for batch in self._batches(source, where, conditions, embeddings=selection.embeddings):
             if source.kind == "recall":
                 batch += self._attach_hits([item for item in batch if not isinstance(item, Gap)])
+                batch += self._drop_unclear_hits([item for item in batch if not isinstance(item, Gap)])
             yield from [item if isinstance(item, Gap) else model(**item) for item in batch]
 
     def _batches(
@@ -230,6 +232,28 @@ class MappingAdapter(Adapter):
                 if recall["id"] not in spoiled:
                     attach_hits(recall, rows[recall["id"]], entries)
         return gaps
+
+    def _drop_unclear_hits(self, recalls: list[Fields]) -> list[Gap]:
+        """Take the hits from a recall that names a key which several tables have: they would pass for misses."""
+        tables = [source for source in self._readable() if source.kind == "memory"]
+        keys = {key for recall in recalls for key in bare_keys(recall)} if len(tables) > 1 else set()
+        holders: Counter[str] = Counter()
+        for source in (source for source in tables if keys and (source.integer or source.qualified)):
+            conditions = Conditions(self.database.dialect)
+            where = conditions.equals(source.key, keys, blobs=source.blobs)
+            with self._tolerating(source):
+                rows = self.database.rows(
+                    f"SELECT {source.key.sql} FROM {source.rows} WHERE {where}", conditions.parameters
+                )
+                holders.update({key_text(value) for (value,) in rows})
+        unclear = [recall for recall in recalls if any(holders[key] > 1 for key in bare_keys(recall))]
+        for recall in unclear:
+            recall["hits"] = None
+        reason = (
+            f"some hits in {self.label} name a key that several memory tables have; give each `[[memory]]` a `name`, "
+            'and say which is meant with "hits.NAME", or "memory.NAME" in a `[[hit]]` entry'
+        )
+        return [Gap(reason, of="recall", id=recall["id"]) for recall in unclear]
 
 
 def _kind(source: Source) -> str:

@@ -17,6 +17,11 @@ def attach_hits(recall: Fields, rows: list[Fields], entries: Iterable[Entry]) ->
         recall["hits"] = ()
 
 
+def bare_keys(recall: Fields) -> list[str]:
+    """The ids of a recall's hits that have no text to be known by."""
+    return [hit.memory for hit in recall.get("hits") or () if hit.memory and not hit.text]
+
+
 def _kept(entry: Entry, recall: Fields) -> bool:
     if entry.since is not None:
         return recall.get("at") is not None and recall["at"] >= entry.since

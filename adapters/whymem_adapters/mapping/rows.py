@@ -96,13 +96,13 @@ class RowReader:
             if pointer is key_text and column.type in ("_text", "_varchar", "_uuid"):
                 return lambda value: tuple(filter(None, value))
             return lambda value: tuple([pointer(item) for item in _items(value) if item is not None and item != ""])
-        if part:
+        if part and name != "hits":
             return plain if name == "extra" else key_text
         parse: Parser = self._parsers[name]
         if name in _KEYS:
             return key_text
         if name == "hits":
-            pointer = pointer_reader("memory", "", self._sources)
+            pointer = pointer_reader("memory", part, self._sources)
             return lambda value: parse([_with_pointer(item, pointer) for item in _items(value)])
         if name in ("aliases", "embedding"):
             return lambda value: parse(_floats(value) if name == "embedding" else _items(value))

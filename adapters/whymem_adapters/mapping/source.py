@@ -93,9 +93,10 @@ def describe(database: Database, source: Source, names: set[str], where: str) ->
     for column in columns:
         name, _, part = column.name.partition(".")
         name = name.lower()
-        if name not in known or (part and name not in _GROUPS and name not in POINTERS):
+        points = name in POINTERS or name == "hits"
+        if name not in known or (part and name not in _GROUPS and not points):
             name, part = "extra", column.name
-        elif part and name in POINTERS and part not in names:
+        elif part and points and part not in names:
             raise refuse(f"has a column `{column.name}`, but no kind or entry is named `{part}`; correct it")
         source.fields.setdefault(name, {})[part] = column
     for name in ("recall",) if source.kind == "hit" else ("id", *_REQUIRED.get(source.kind, ())):

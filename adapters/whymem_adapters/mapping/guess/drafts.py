@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from whymem_adapters._db import Database, QueryError, embed
 from whymem_adapters.mapping.guess.kinds import KEYLIKE, best, coded, flags, main_text, sentence
 from whymem_adapters.mapping.guess.survey import Field, Sheet, name_sql
-from whymem_adapters.mapping.guess.words import FIELDS, fit, meaning, stem
+from whymem_adapters.mapping.guess.words import FIELDS, fit, meaning, stem, words
 from whymem_adapters.mapping.spec import Entry
 
 _CODE_ROWS = 50_000
@@ -145,7 +145,8 @@ def _memory(draft: Draft) -> None:
     draft.take("layer", best([e for e in draft.shaped("label") if not fit(e.name, FIELDS["sources"])], "layer"))
     if (sure := best(draft.shaped("number", "integer"), "confidence")) and all(0 <= v <= 1 for v in sure.values):
         draft.take("confidence", sure)
-    draft.named("reinforced", "integer")
+    counts = [e for e in draft.shaped("integer") if not e.targets and words(e.name)[-1:] not in (["id"], ["code"])]
+    draft.take("reinforced", best(counts, "reinforced"))
 
 
 def _message(draft: Draft) -> None:

@@ -9,6 +9,14 @@ from whymem_adapters.mapping.guess.survey import Field, Sheet
 from whymem_adapters.mapping.guess.words import FIELDS, TABLES, fit, stem, words
 
 _ORIGINS = ("message", "memory", "answer")
+_ONE_KIND = {
+    "recall": "recall",
+    "recalls": "recall",
+    "job": "job",
+    "entities": "entity",
+    "memory": "memory",
+    "hits": "memory",
+}
 
 
 def add_pointers(drafts: list[Draft], sheets: list[Sheet]) -> None:
@@ -53,7 +61,7 @@ class _Links:
             self.take(draft, "recall", leading_to("recall")[: draft.kind == "hit"])
             changed = [e for e in leading_to("memory") if e.shape != "list" and not fit(e.name, FIELDS["sources"])]
             subject = [e for e in loose if fit(e.name, f"{TABLES['memory']} target record row item entity object")]
-            self.take(draft, "memory", (changed or subject)[:1])
+            self.take(draft, "memory", changed if changed and draft.kind == "hit" else (changed or subject)[:1])
         if draft.kind == "audit":
             self.take(draft, "job", leading_to("job")[:1])
         if draft.kind in ("memory", "audit"):
@@ -76,7 +84,9 @@ class _Links:
         if draft.kind == "recall":
             lists = [each for each in draft.shaped("list") if not each.items or type(each.items[0]) is not float]
             lists = [each for each in lists if not fit(each.name, FIELDS["score"])]
-            draft.take("hits", next((e for e in lists if self.target(e, "memory")), None) or best(lists, "hits"))
+            self.take(draft, "hits", [each for each in lists if self.target(each, "memory")])
+            if not any(column.partition(".")[0] == "hits" for column in draft.columns):
+                draft.take("hits", best(lists, "hits"))
         if draft.kind == "answer":
             self.take(draft, "recalls", leading_to("recall"))
             self._recalls_of(draft)
@@ -113,7 +123,7 @@ class _Links:
         if owner.kind == "recall" and "memory" in kinds:
             hits = Draft(owner.database, sheet, "hit")
             hits.take("recall", own)
-            self.take(hits, "memory", [other])
+            self.take(hits, "memory", [each for each in ends[1:] if self.target(each, "memory")])
             hits.named("score", "number")
             hits.named("rank", "integer")
             hits.lookups.append((sheet, own))
@@ -144,8 +154,7 @@ class _Links:
 
     def _columns(self, name: str, sheet: Sheet, pointer: Field, alias: str) -> Iterator[tuple[str, str]]:
         """The column that a pointer becomes; or several, each with its test, where another column says the kind."""
-        wanted = {"recall": "recall", "recalls": "recall", "job": "job", "entities": "entity", "memory": "memory"}
-        found = self.leads(pointer, *([wanted[name]] if name in wanted else ("message", "memory")))
+        found = self.leads(pointer, *([_ONE_KIND[name]] if name in _ONE_KIND else ("message", "memory")))
         own = set(stem(pointer.name))
         switch = next(
             (
@@ -163,7 +172,7 @@ class _Links:
                 ]
                 if len(fitting) == 1:
                     yield f"{name}.{fitting[0].name or fitting[0].kind}", f"{switch.sql(alias)} = '{value}'"
-        elif len(found) == 1 and (found[0].name or name not in wanted):
+        elif len(found) == 1 and (found[0].name or name not in _ONE_KIND):
             yield f"{name}.{found[0].name or found[0].kind}", ""
         else:
             yield name, ""

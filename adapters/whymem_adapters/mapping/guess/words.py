@@ -15,6 +15,11 @@ TABLES = {
     "entity": "entity",
 }
 
+_SEEN_AGAIN = (
+    "confirmed confirm confirmation reinforce seen observed observation mentioned mention repeated repeat support "
+    "supported evidence proof corroborated corroboration"
+)
+
 FIELDS = {
     "text": "text content body statement fact memory message msg txt summary note observation insight rule value "
     "utterance description detail",
@@ -40,7 +45,9 @@ FIELDS = {
     "hits": "hit result returned retrieved match recalled memory context",
     "layer": "layer level tier kind type category",
     "confidence": "confidence certainty",
-    "reinforced": "reinforced reinforcement times_seen seen_count evidence_count support_count mention_count",
+    "reinforced": "reinforced reinforcement times_seen seen_count evidence_count support_count mention_count "
+    + " ".join(f"{what}_{count}" for what in _SEEN_AGAIN.split() for count in ("times", "count", "num", "n"))
+    + " occurrence sighting confirmation",
     "role": "role sender speaker author actor direction side who from spoken party type kind",
     "is_user": "user human customer inbound incoming",
     "is_assistant": "bot assistant ai agent outbound outgoing",

@@ -32,6 +32,7 @@ _ALLOWS = (
     ("memory.scope", "an owner on each memory", "split_identity and foreign_scope"),
     ("memory.sources", "sources on each memory", "dangling_id, and recorded hops in place of inferred ones"),
     ("memory.at", "a time on each memory", "raced, stale and drift"),
+    ("memory.reinforced", "a count of each memory's confirmations (`reinforced`)", "drift to be told from both_live"),
     ("memory.embedding", "embeddings", "unsearchable"),
 )
 
@@ -68,7 +69,8 @@ def guess_mapping(location: Location) -> Guess:
         )
     blocks = [[*_comment("From a schema that whymem knows."), *_entry(entry)] for entry in ready]
     blocks += [
-        [*(line for remark in _remarks(draft) for line in _comment(remark)), *_entry(draft.entry())] for draft in drafts
+        [*(line for remark in _remarks(draft, drafts) for line in _comment(remark)), *_entry(draft.entry())]
+        for draft in drafts
     ]
     notes = [f"left out {name}: {why}" for name, why in left_out.items()]
     notes += _missing([*ready, *(draft.entry() for draft in drafts)])
@@ -99,10 +101,10 @@ def _running(db: Database, drafts: list[Draft], left_out: dict[str, str]) -> lis
     return kept
 
 
-def _remarks(draft: Draft) -> Iterator[str]:
+def _remarks(draft: Draft, drafts: list[Draft]) -> Iterator[str]:
     yield f"Guessed from {draft.sheet.name}."
     yield from draft.remarks
-    sql = draft.entry().sql
+    sql = " ".join(other.entry().sql for other in drafts if other.sheet is draft.sheet)
     unused = [each.name for each in draft.free if each.sql() not in sql and each.shape != "object"]
     if unused and draft.kind == draft.sheet.kind:
         yield f"Not used: {', '.join(unused)}."
