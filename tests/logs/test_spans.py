@@ -232,3 +232,12 @@ def test_a_bad_line_or_span_is_named_and_the_rest_is_read(tmp_path):
 
 def test_spans_of_another_kind_say_which_attributes_are_read(read):
     assert "gen_ai.operation.name" in read(span(1, {"http.route": "/"})).remarks
+
+
+@pytest.mark.parametrize(("output", "answers"), [("You like window seats.", 1), ("Context: Likes aisle seats.", 0)])
+def test_a_chain_around_a_search_answers_with_no_model_span_unless_it_only_hands_on_the_hits(read, output, answers):
+    chain = {"openinference.span.kind": "CHAIN", "input.value": "Which seat?", "output.value": output}
+    found = {"openinference.span.kind": "RETRIEVER", "input.value": "Which seat?"}
+    log = read(span(1, chain), span(2, found | documents("retrieval.documents", "Likes aisle seats."), parent=1))
+    (recall,) = log.of("recall")
+    assert [(each.text, each.recalls) for each in log.of("answer")] == [(output, (recall.id,))] * answers

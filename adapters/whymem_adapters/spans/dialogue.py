@@ -125,11 +125,17 @@ def _holds_recalled(text: str, role: str, recalls: list[Recall]) -> bool:
 def _exchanges(spans: list[Span], recalls: Mapping[Span, Recall]) -> list[_Exchange]:
     """The outermost spans that show a question and its answer, and the model calls that no such span covers."""
     calls = [span for span in spans if span.operation in _MODEL_CALLS and not inside_the_store(span)]
-    around = {outer for call in calls for outer in call.lineage() if outer is not call}
+    # Where the model's calls are not traced, a search is the sign that a chain answered someone.
+    around = {outer for inner in calls or recalls for outer in inner.lineage() if outer is not inner}
+    recalled = [hit.text for recall in recalls.values() for hit in recall.hits or () if hit.text]
     whole: dict[Span, _Exchange] = {}
     for span in spans:
         if span.operation in _AGENTS or (span.operation == "chain" and span in around):
             exchange = _exchange(span)
+            # A chain that hands on all that was found has only prepared a prompt.
+            pasted = not calls and recalled and all(text in (exchange.reply or "") for text in recalled)
+            if pasted and span.operation == "chain":
+                continue
             if exchange.heard and exchange.reply is not None and not inside_the_store(span):
                 whole[span] = exchange
     found = whole | {call: _exchange(call) for call in calls}
