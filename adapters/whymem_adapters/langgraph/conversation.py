@@ -1,4 +1,4 @@
-"""The records of one thread: its messages, answers, recalls and failed writes."""
+"""The records of one thread: its messages, answers, recalls, failed writes and their retries."""
 
 from collections.abc import Callable, Iterator
 
@@ -7,8 +7,9 @@ from msgspec import Struct
 from whymem._codec import plain
 from whymem._records import Scope
 from whymem.adapter import Answer, Hit, Job, Message, Recall, Record
+from whymem_adapters._retries import Attempt, retries
 from whymem_adapters.langgraph.threads import Thread
-from whymem_adapters.langgraph.toolcalls import Search, Unwritten, Use
+from whymem_adapters.langgraph.toolcalls import Search, Unwritten, Use, Write
 
 _DEFAULT_LIMIT = 10
 
@@ -35,6 +36,7 @@ class Conversation(Struct):
         uses: dict[int, list[Use]] = {}
         for use in self.uses:
             uses.setdefault(use.position, []).append(use)
+        yield from self._retries()
         question: str | None = None
         recalls: list[str] = []
         for position, turn in enumerate(self.thread.turns):
@@ -97,6 +99,31 @@ class Conversation(Struct):
             origin=self.origin(search.position),
             extra=narrowing or None,
         )
+
+    def _retries(self) -> Iterator[Job]:
+        failures = [use for use in self.uses if isinstance(use, Unwritten) and use.error is not None]
+        writes = [use for use in self.uses if isinstance(use, Write)] if failures else []
+        pairs = retries(map(self._attempt, (*failures, *writes)))
+        for (place, tool), again in {(again.place, failed.tool): again for failed, again in pairs}.items():
+            at = self.thread.turns[place].at
+            yield Job(
+                id=f"{self.ids[place]}:retry:{tool}",
+                scope=self.scope,
+                at=at,
+                settled_at=at,
+                seq=place,
+                name=tool,
+                inputs=again.prompted_by,
+                status="settled",
+                origin=self.origin(place),
+                extra={"tool": again.tool, "arguments": plain(again.arguments)},
+            )
+
+    def _attempt(self, use: Use) -> Attempt:
+        turns, place = self.thread.turns, use.position
+        step = next((index for index in range(place, -1, -1) if turns[index].calls), place)
+        failed = isinstance(use, Unwritten)
+        return Attempt(place, step, self.prompted_by(place), use.call.name, use.call.arguments, failed)
 
     def _job(self, use: Unwritten) -> Job:
         return Job(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from whymem._codec import plain
 from whymem.adapter import Answer, Hit, Job, Message, Recall, Record
+from whymem_adapters._retries import Attempt, retries
 from whymem_adapters.letta.archive import INSERT, SEARCH, Archive
 from whymem_adapters.letta.edits import EDIT_TOOLS
 from whymem_adapters.letta.lines import Lines
@@ -39,6 +40,28 @@ class Translation:
         yield from self._archive.records()
         for thread in self.agent.threads:
             yield from self._thread(thread)
+            yield from self._retries(thread)
+
+    def _retries(self, thread: Thread) -> Iterator[Job]:
+        pairs = retries(
+            Attempt(seq, call.step or seq, call.prompted_by, call.name, call.arguments, call.status == "failed")
+            for seq, call in enumerate(thread.events)
+            if isinstance(call, Call) and (call.name in EDIT_TOOLS or call.name == INSERT) and call.status != "pending"
+        )
+        for (seq, tool), again in {(again.place, failed.tool): again for failed, again in pairs}.items():
+            call = thread.events[seq]
+            yield Job(
+                id=f"{call.id}:retry:{tool}",
+                scope=self.agent.scope,
+                at=call.at,
+                settled_at=call.at,
+                seq=seq,
+                name=tool,
+                inputs=again.prompted_by,
+                status="settled",
+                origin=call.origin,
+                extra={"tool": again.tool, "arguments": plain(again.arguments)},
+            )
 
     def _thread(self, thread: Thread) -> Iterator[Record]:
         scope = self.agent.scope
