@@ -119,4 +119,4 @@ def test_a_hit_that_could_be_in_either_table_is_a_blind_spot_and_no_miss(on_sqli
             "I do not know.", expected="The wifi is called Orchard", question="What is the wifi called?", scope="ann"
         ).to_dict()
     assert trace["verdict"]["cause"] == "blind_spot"
-    assert any('"hits.NAME"' in spot for spot in trace["blind_spots"])
+    assert sum('"hits.NAME"' in spot for spot in trace["blind_spots"]) == 1

@@ -253,7 +253,7 @@ class MappingAdapter(Adapter):
             f"some hits in {self.label} name a key that several memory tables have; give each `[[memory]]` a `name`, "
             'and say which is meant with "hits.NAME", or "memory.NAME" in a `[[hit]]` entry'
         )
-        return [Gap(reason, of="recall", id=recall["id"]) for recall in unclear]
+        return [Gap(reason, of="recall")] if unclear else []
 
 
 def _kind(source: Source) -> str:
