@@ -2,6 +2,7 @@ import pytest
 
 from whymem._match.detect import detect_language
 from whymem._match.lexicon import lexicon_for
+from whymem._match.speech import declines
 from whymem._match.text import read_text
 
 
@@ -60,3 +61,21 @@ def test_values_that_look_alike_differ(first, second):
 )
 def test_language_is_told_only_from_enough_evidence(text, code):
     assert detect_language([text]) == code
+
+
+@pytest.mark.parametrize(
+    ("code", "answer", "asserts"),
+    [
+        ("en", "I'm not able to check that right now.", False),
+        ("en", "That isn't something you've told me.", False),
+        ("en", "I don't seem to have a number for her.", False),
+        ("en", "You're welcome! Have a great day.", False),
+        ("es", "Eso no lo tengo apuntado.", False),
+        ("zh", "我这边没有这方面的记录。", False),
+        ("en", "No, you don't have any allergies.", True),
+        ("en", "I'm not sure, but it's probably 9 October.", True),
+        ("en", "Sorry, the café is closed on Sundays.", True),
+    ],
+)
+def test_admitting_ignorance_asserts_nothing(code, answer, asserts):
+    assert declines(read_text(answer, lexicon_for(code))) is not asserts

@@ -11,6 +11,8 @@ from whymem._match.wording import word_before
 def admissions(answer: Text) -> set[int]:
     """The clauses in which an answer admits that it does not know."""
     clauses = answer.clauses_with("abstentions") | (answer.clauses_with("knowledge") & answer.negations.keys())
+    itself = {answer.clause_at(start) for start, word in answer.small_words if word in ("i", "me")}
+    clauses |= itself & answer.clauses_with("knowing") & answer.negations.keys()
     sorry = answer.clauses_with("apologies")
     # After an apology, a denial is about what the agent has. A "no" before it answers the question.
     denials = {clause for clause in answer.negations if sorry and clause >= min(sorry)}

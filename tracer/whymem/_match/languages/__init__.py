@@ -77,6 +77,8 @@ class Language(Struct, frozen=True, kw_only=True):
     apologies: str = ""
     knowledge: str = ""
     """Words for knowing and recording. A clause that negates one admits ignorance."""
+    knowing: str = ""
+    """Verbs that do so only when the agent says them of itself."""
     upper_bounds: str = ""
     lower_bounds: str = ""
     commands: str = ""

@@ -192,16 +192,18 @@ LANGUAGE = Language(
     no_information no_info no_mention no_note* no_detail* no_data no_memor* no_relevant no_specific not_mentioned
     not_specified not_stated not_recorded not_provided not_provide not_contain not_mention not_specify not_available
     nothing_on nothing_about nothing_in nothing_i nothing_saved nothing_stored nothing_recorded nothing_here on_file
-    not_which not_where not_when not_who not_what not_how none_that_i that_i_know_of not_that_i haven't_told
-    never_told haven't_mentioned never_mentioned haven't_said didn't_tell not_aware remind_me can't_confirm
-    cannot_confirm can't_answer can't_access can't_reach can't_check drawing_a_blank draw_a_blank i_haven't_got
-    i_can't i_cannot i_couldn't not_on_record nothing_comes_up not_seeing
+    not_which not_where not_when not_who not_what not_how no_clue beats_me escapes_me lost_track i'm_missing
+    notes_are_unavailable memory_is_unavailable nothing's_coming nothing_came_up trouble_reaching trouble_accessing
+    none_that_i that_i_know_of not_that_i haven't_told never_told haven't_mentioned never_mentioned haven't_said
+    didn't_tell not_aware remind_me can't_confirm cannot_confirm can't_answer can't_access can't_reach can't_check
+    drawing_a_blank draw_a_blank i_haven't_got i_can't i_cannot i_couldn't not_on_record nothing_comes_up not_seeing
     """,
     apologies="sorry apolog* i'm_afraid unfortunately",
     knowledge="""
     record records recorded noted notes information info memory memories saved stored logged recollection given
     specified mentioned stated provided
     """,
+    knowing="know have find see tell told say recall remember catch able access reach check guess aware heard",
     upper_bounds="at_most max maximum no_more_than not_more_than up_to tops capped",
     lower_bounds="at_least minimum no_less_than no_fewer_than",
     commands="write_me tell_me give_me show_me find_me make_me draft_me help_me translate summarise summarize explain",

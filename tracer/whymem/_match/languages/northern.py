@@ -49,6 +49,7 @@ DE = Language(
     finde_ich finde_kein* habe_ich_nichts habe_ich_kein* ich_habe_kein* habe_nichts liegt_mir liegen_mir
     nicht_bekannt nichts_gespeichert kann_ich_nicht nichts_notiert
     """,
+    knowledge="weiß gespeichert bekannt information* notiert vermerkt",
     assents="ja genau richtig perfekt stimmt einverstanden gerne passt",
     distinctions="andere* verschieden* zwei nicht_der nicht_die",
     namesakes="nicht_derselbe nicht_dieselbe verwechs* namensvetter nicht_verwandt",
@@ -108,6 +109,7 @@ NL = Language(
     weet_niet weet_ik_niet weet_het_niet geen_idee geen_informatie geen_gegevens ik_heb_geen heb_ik_geen heb_ik_niets
     kan_ik_niet ik_kan_geen niet_vinden niets_vinden niets_over ik_zie_geen
     """,
+    knowledge="weet informatie genoteerd opgeslagen bekend",
     assents="ja precies klopt perfect prima akkoord goed",
     distinctions="andere verschillend* twee",
     namesakes="niet_dezelfde verwar* naamgenoot geen_familie",
@@ -160,6 +162,7 @@ RU = Language(
     не_знаю не_помню нет_информации нет_данных нет_сведений нет_запис* не_нашл* не_нашёл не_нахожу не_вижу не_могу
     у_меня_нет
     """,
+    knowledge="знаю помню информаци* данных запис* сведений",
     assents="да верно точно отлично согласен согласна хорошо",
     distinctions="другой другая разны* не_тот не_та",
     namesakes="не_путай* однофамил* тёзк* другой_человек",

@@ -46,6 +46,7 @@ ES = Language(
     no_sé no_lo_sé no_tengo no_encuentro no_recuerdo no_me_consta no_consta no_veo no_he_encontrado no_dispongo
     no_puedo no_sabría ni_idea no_aparece no_figura sin_información no_hay_información
     """,
+    knowledge="sé tengo puedo encuentro recuerdo consta dato* información apuntado anotado",
     assents="sí vale perfecto exacto correcto de_acuerdo claro eso_es",
     distinctions="distint* diferente* otro otra no_es_el no_es_la dos",
     namesakes="confund* mismo_nombre tocay* no_es_el_mismo no_es_la_misma otra_persona nada_que_ver",
@@ -103,6 +104,7 @@ FR = Language(
     ne_sais_pas je_n'ai_pas je_n'ai_aucun* je_n'ai_rien ne_trouve ne_vois ne_me_souviens aucune_information aucune_idée
     aucune_trace je_ne_peux_pas j'ignore ne_dispose
     """,
+    knowledge="sais connaissance information* trace noté enregistré",
     assents="oui parfait exact* d'accord ok voilà c'est_ça",
     distinctions="différent* autre deux pas_le pas_la",
     namesakes="pas_le_même pas_la_même confond* homonyme même_nom rien_à_voir aucun_lien",
@@ -159,6 +161,7 @@ PT = Language(
     não_sei não_tenho não_encontr* não_lembro não_me_lembro não_consta não_vejo não_consigo
     sem_informaç* não_há_regist*
     """,
+    knowledge="sei tenho consigo encontr* lembro informaç* regist* anotado",
     assents="sim perfeito exato certo combinado claro isso",
     distinctions="diferente* outro outra não_é_o não_é_a dois duas",
     namesakes="confund* mesmo_nome xará outra_pessoa nada_a_ver",
@@ -215,6 +218,7 @@ IT = Language(
     non_so non_lo_so non_ho non_trovo non_ricordo non_mi_risulta non_risulta non_vedo non_posso non_saprei
     nessuna_informazione
     """,
+    knowledge="so idea trovo ricordo informazion* annotato",
     assents="sì perfetto esatto certo va_bene d'accordo",
     distinctions="divers* altro altra due",
     namesakes="non_è_lo_stesso non_è_la_stessa confond* stesso_nome omonim* altra_persona",
