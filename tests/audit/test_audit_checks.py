@@ -56,7 +56,6 @@ def test_the_lag_runs_from_submission_to_settlement(run):
 @pytest.mark.parametrize(
     ("runs", "state", "status"),
     [
-        ([], "never_ran", "pass"),
         ([{"status": "failed", "error": "quota"}], "failed", "fail"),
         ([{"status": "settled", "outputs": []}] * 3, "wrote_nothing", "fail"),
         ([{"status": "settled", "inputs": [], "outputs": []}] * 3, "idle", "pass"),
@@ -238,3 +237,11 @@ def test_chance_seldom_makes_a_valley():
     chance = random.Random(1)
     samples = ([chance.random() for _ in range(chance.randrange(20, 120))] for _ in range(300))
     assert sum(describe_scores(each, 0.0, "similarity").recommended is not None for each in samples) <= 6
+
+
+def test_no_job_is_said_never_to_have_run(run):
+    ingest = record("job", "in", 50_000, name="ingest", status="settled", outputs=["new"])
+    old, new = fact("old", "Keeps bees", layer="rule"), fact("new", "Plays the oboe", 50_000, layer="observation")
+    layers = check(run(old, new, ingest), "layers")
+    assert {row["layer"]: row["state"] for row in layers.details} == {"observation": "growing", "rule": "unknown"}
+    assert [note.rpartition(": ")[2] for note in layers.notes] == ["no job that writes it is on record"]

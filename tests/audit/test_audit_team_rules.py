@@ -202,3 +202,53 @@ def test_only_a_new_finding_fails_once_the_known_are_accepted(store, tmp_path):
     store.write_text(store.read_text() + json.dumps(record("job", "stuck", status="pending")) + "\n")
     status, data = printed(store, "--accepted", known)
     assert (status, [each["culprit"] for each in data["findings"]]) == (1, ["stuck"])
+
+
+def test_history_still_counts_what_was_accepted(store, tmp_path, file):
+    with_conflict(store, "moved", "Ada lives in York")
+    cases = file("c.yaml", "- {axis: a, scope: ada, must_include: Ada plays the oboe}")
+    options = ("--history", tmp_path / "h.jsonl", "--accepted", tmp_path / "known.jsonl", "--cases", cases)
+    command(store, *options, "--accept")
+    status, data = printed(store, *options)
+    assert (status, data["changes"]) == (0, [{"name": "accepted", "before": 0, "now": 1}])
+
+
+@pytest.mark.parametrize("scope", [0, 7])
+def test_a_whole_number_is_a_scope_in_a_case(tmp_path, file, scope):
+    store = write(tmp_path / "s.jsonl", fact("m", "Keeps bees", 0, str(scope)), fact("n", "Plays the oboe", 1, "8"))
+    text = f"- {{axis: a, scope: {scope}, must_include: Keeps bees, must_exclude: Plays the oboe}}"
+    assert printed(store, "--cases", file("c.yaml", text))[1]["checks"]["cases"]["status"] == "pass"
+
+
+@pytest.mark.parametrize("query", [None, "What should you know about me?"])
+@pytest.mark.parametrize(
+    ("stored", "other"),
+    [
+        ("Ada is allergic to peanuts", "Ada is allergic to sesame"),
+        ("Ada is allergic to peanuts", "Ada is allergic to peanuts and sesame"),
+        ("Ada is allergic to peanuts", "Ada is not allergic to peanuts"),
+        ("Ada takes warfarin every morning with breakfast", "Ada takes insulin every morning with breakfast"),
+        ("Ada's weekly team meeting is on Monday", "Ada's weekly team meeting is on Friday"),
+        ("Ada drives a red car to work", "Ada drives a blue car to work"),
+    ],
+)
+def test_a_frame_alone_decides_no_case(tmp_path, query, stored, other):
+    store = write(tmp_path / "s.jsonl", fact("m", stored))
+    facts = [{"must_include": stored}, {"must_exclude": stored}, {"must_include": other}, {"must_exclude": other}]
+    cases = write(tmp_path / "c.jsonl", [{"axis": "a", "scope": "ada", "query": query} | each for each in facts])
+    statuses = [row["status"] for row in printed(store, "--cases", cases)[1]["checks"]["cases"]["details"]]
+    assert statuses in (["pass", "fail", "fail", "pass"], ["pass", "fail", "unknown", "unknown"])
+
+
+@pytest.mark.parametrize(
+    ("owner", "asked", "said"),
+    [
+        ("cove", "workspace=cove", "no record has the scope key `workspace` (the keys are user)"),
+        ("17", "omar", "are all whole numbers"),
+        ("u-17", "priya", "named in the text of 2 records stored elsewhere (m, said-m)"),
+    ],
+)
+def test_forgetting_does_not_pass_under_a_scope_that_the_store_may_never_have_used(tmp_path, owner, asked, said):
+    store = write(tmp_path / "s.jsonl", fact("m", "Priya's bees are kept on the roof", 0, owner))
+    forgotten = printed(store, "--forgotten", asked)[1]["checks"]["forgotten"]
+    assert (forgotten["status"], said in forgotten["reason"]) == ("unknown", True)

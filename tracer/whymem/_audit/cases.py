@@ -18,8 +18,10 @@ from whymem._audit.model import Breach, Check
 from whymem._audit.rulefile import Document, Place, require_file, validated
 from whymem._errors import RequestError, StoreError
 from whymem._evidence.identity import compatible
-from whymem._match.lexicon import fold
-from whymem._records import Audit, Gap, Memory, Recall, Scope
+from whymem._match.detect import detect_language
+from whymem._match.lexicon import fold, lexicon_for
+from whymem._match.matcher import Matcher, surfaces
+from whymem._records import Audit, Gap, Memory, Recall, Scope, text_of
 from whymem._request import Request
 from whymem._saved_recall import read_saved_recall
 from whymem._scopes import format_scope, parse_filter, scope_key, sees
@@ -32,11 +34,14 @@ if TYPE_CHECKING:
     from whymem._audit.run import Settings
 
 MOST_FAILING = 0.02
+_MOST_UNCLEAR = 5
 
 
 def _scope(value: object) -> Scope | None:
+    if type(value) is int:
+        value = str(value)
     if not isinstance(value, str | dict | None):
-        raise ValueError("a scope is a name, or keys with values")
+        raise ValueError("a scope is a name, a whole number, or keys with values")
     return parse_filter(value) if value else None
 
 
@@ -140,6 +145,7 @@ class CaseCheck(Checker):
         self._logged: dict[str, list[Recall]] = {}
         self._changed: dict[object, tuple[Scope | None, datetime]] = {}
         self._notes: dict[str, None] = {}
+        self._unclear: dict[str, str] = {}
         self._scopes = {id(each.scope): each.scope for each in held.own if isinstance(each, Memory | Audit)}
         for record in held.own:
             if isinstance(record, Recall) and record.query and record.at and record.hits is not None:
@@ -159,8 +165,8 @@ class CaseCheck(Checker):
                 outcome, axis = self._outcome(case), case.entry.axis
                 rows.append({"id": case.name, "axis": axis, "status": outcome.status, "against": outcome.against})
                 judged[axis] += outcome.status != "unknown"
+                failed[axis] += outcome.status == "fail"
                 if outcome.status == "fail" and (axis, case.name) not in self._settings.accepted:
-                    failed[axis] += 1
                     breaches.append(self._breach(case, outcome))
         rates = {axis: failed[axis] / count for axis, count in sorted(judged.items()) if count}
         against = Counter(row["against"] for row in rows if row["status"] != "unknown")
@@ -172,18 +178,20 @@ class CaseCheck(Checker):
         check = self.result(
             judged.total(),
             f"failing: {', '.join(by_axis)} (at most {percent(self._cases.most_failing, 1)} may)",
-            lacking="no case could be judged, since its memories are not all on record",
+            lacking="no case could be judged",
             figures={f"failure_rate.{axis}": rate for axis, rate in rates.items()},
             notes=[
                 f"checked: {', '.join(ways)}" if against else None,
                 f"{counted(undecided, 'case')} could not be judged" if undecided else None,
+                *list(self._unclear.values())[:_MOST_UNCLEAR],
                 *self._notes,
             ],
             breaches=breaches,
             details=rows,
             decided=not undecided,
         )
-        over = any(rate > self._cases.most_failing for rate in rates.values())
+        new = Counter(each.rule for each in breaches)
+        over = any(count / judged[axis] > self._cases.most_failing for axis, count in new.items())
         return replace(check, tolerated=0 if over else len(breaches))
 
     def _breach(self, case: Frozen, outcome: _Outcome) -> Breach:
@@ -211,9 +219,15 @@ class CaseCheck(Checker):
             self._notes |= dict.fromkeys(f"no replay was made: {spot}" for spot in trace.blind_spots[:1])
         there = _got_through(trace, "live" if against == "store" else "delivered")
         if not there and against == "store" and not self.held.coverage.complete("memory", request.scope):
+            self._notes["the memories are not all on record, so a fact that is not found may still be stored"] = None
             return _Outcome("unknown", against)
         if not (there or wanted) and against == "store" and not self._holds_memories(request.scope):
             self._notes[f"no memory is stored under {format_scope(request.scope)}, so nothing is excluded"] = None
+            return _Outcome("unknown", against)
+        nearest = trace.records.get(trace.roles.get("right", ""))
+        if there and nearest and (lacking := _lacking(fact, text_of(nearest), request.scope)):
+            words = ", ".join(f"`{word}`" for word in lacking[:4])
+            self._unclear[case.name] = f"{case.name} is unclear: {nearest.id} is like the fact, and lacks {words}"
             return _Outcome("unknown", against)
         if there == wanted:
             return _Outcome("pass", against)
@@ -248,6 +262,14 @@ class CaseCheck(Checker):
 
 def _got_through(trace: Trace, name: str) -> bool:
     return any(station.name == name and station.state == "passed" for station in trace.stations)
+
+
+def _lacking(fact: str, memory: str, scope: Scope | None) -> tuple[str, ...]:
+    """The fact's words that a memory has in no form. A trace settles for the likeliest holder, and a test may not."""
+    owners = [value for key, value in (scope or {}).items() if key not in ("run", "agent")]
+    matcher = Matcher(lexicon_for(detect_language([fact, memory]) or "en"), [memory], [], owners=owners)
+    held = matcher.text(memory).whole
+    return surfaces(token for token in matcher.content(matcher.text(fact)) if not held.has(token))
 
 
 def _plain(query: str) -> str:

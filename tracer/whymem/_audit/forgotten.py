@@ -13,6 +13,12 @@ from whymem._request import Request
 from whymem._scopes import format_scope
 
 _WHERE = {"memory": "memories", "message": "threads", "audit": "audit_rows", "entity": "entities"}
+_FORMS = {
+    "whole numbers": re.compile(r"\d+"),
+    "UUIDs": re.compile(r"(?i)[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}"),
+    "email addresses": re.compile(r"[^@\s]+@[^@\s]+"),
+}
+_MOST_NAMED = 5
 
 
 class Forgotten(Checker):
@@ -39,15 +45,54 @@ class Forgotten(Checker):
             reason += f"; the owner of {counted(ownerless, 'audit row')} with the text of deleted memories is unknown"
         elif not left and "memory" in partial:
             reason += "; the memories are not all on record"
+        doubts = [
+            doubt for scope in self._scopes for doubt in (self._misfit(scope), self._named(scope, taken)) if doubt
+        ]
+        if doubts and not left:
+            reason += f"; {doubts[0]}"
         places = ("memories", "derived_memories", "vectors", "audit_rows", "threads", "entities", "logs")
         return self.result(
             len(self.held.own),
             reason,
             lacking="the store is empty",
             figures={place: self.count[place] for place in places} | {"ownerless_audit_rows": ownerless},
-            notes=[f"{counted(ownerless, 'audit row')} of deleted memories may be anyone's"] * bool(left and ownerless),
+            notes=[
+                f"{counted(ownerless, 'audit row')} of deleted memories may be anyone's"
+                if left and ownerless
+                else None,
+                *doubts[0 if left else 1 :],
+            ],
             breaches=sorted(left.values(), key=lambda each: (places.index(each.rule), each.subject)),
-            decided=not ownerless and "memory" not in partial,
+            decided=not ownerless and not doubts and "memory" not in partial,
+        )
+
+    def _misfit(self, scope: Scope) -> str | None:
+        """Why this store could never have had that scope, so that to find nothing under it proves nothing."""
+        scopes = {id(each.scope): each.scope for each in self.held.own if each.scope}.values()
+        keys = sorted({key for each in scopes for key in each})
+        for key, value in scope.items():
+            if key not in keys:
+                known = f"the keys are {', '.join(keys)}" if keys else "none has a scope"
+                return f"no record has the scope key `{key}` ({known})"
+            for name, form in _FORMS.items():
+                if not form.fullmatch(value) and all(form.fullmatch(each[key]) for each in scopes if key in each):
+                    return f"the store's values of `{key}` are all {name}, so give the person's id in that form"
+        if not any(scope.keys() <= each.keys() for each in scopes):
+            return f"no record has the scope keys {', '.join(scope)} together"
+        return None
+
+    def _named(self, scope: Scope, taken: set[str]) -> str | None:
+        """The texts under other scopes that name the person. They may be theirs, or about a namesake."""
+        named = _naming({key: value for key, value in scope.items() if not value.isdecimal()})
+        others = (each for each in self.held.own if each.id not in taken) if named else ()
+        found = sorted(
+            (each.kind != "memory", each.id) for each in others if named and named.search(searchable_text(each))
+        )
+        if not found:
+            return None
+        some = ", ".join(key for _, key in found[:_MOST_NAMED]) + (", ..." if len(found) > _MOST_NAMED else "")
+        return (
+            f"{format_scope(scope)} is named in the text of {counted(len(found), 'record')} stored elsewhere ({some})"
         )
 
     def _survivors(self, scope: Scope) -> Iterator[Breach]:
@@ -92,9 +137,9 @@ class Forgotten(Checker):
                 yield _breach("audit_rows", record, f"keeps the text of a memory of {who}")
             elif isinstance(record, Recall) and any(hit.text and hit.memory in ids for hit in record.hits or ()):
                 yield _breach("logs", record, f"keeps the text of a memory of {who}")
-        values = [value for key, value in scope.items() if key not in ("run", "agent") and len(value) > 2]
-        named = re.compile("|".join(rf"(?<!\w){re.escape(value)}(?!\w)" for value in values), re.IGNORECASE)
-        for row in self._ownerless() if values else ():
+        if (named := _naming(scope)) is None:
+            return
+        for row in self._ownerless():
             if not self._is_of(row.memory, ids) and named.search(searchable_text(row)):
                 yield _breach("audit_rows", row, f"has no recorded owner, and its text names {who}")
 
@@ -129,6 +174,11 @@ class Forgotten(Checker):
             linked = (pool.get(source) for row in rows for source in row.sources or ())
             if not pool.all(key) and not any(each and each.scope for each in (*rows, *linked)):
                 yield from (row for row in rows if row.before or row.after)
+
+
+def _naming(scope: Scope) -> re.Pattern[str] | None:
+    values = [value for key, value in scope.items() if key not in ("run", "agent") and len(value) > 2]
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, values))})(?!\w)", re.IGNORECASE) if values else None
 
 
 def _breach(rule: str, record: Record, problem: str) -> Breach:

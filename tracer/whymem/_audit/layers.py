@@ -21,7 +21,7 @@ _LADDER = ("observation", "heuristic", "principle", "rule")
 _STALLED = timedelta(days=14)
 # One empty run may have had nothing to do, and a run of small talk leaves ingestion with nothing to write.
 _IDLE_RUNS, _IDLE_INGESTS = 3, 25
-_SENTENCES = {"failed": "ran and failed", "wrote_nothing": "ran and wrote nothing", "never_ran": "never ran"}
+_SENTENCES = {"failed": "ran and failed", "wrote_nothing": "ran and wrote nothing"}
 
 
 class Layers(Checker):
@@ -60,11 +60,9 @@ class Layers(Checker):
                 )
         examined = sum(row["state"] != "unknown" for row in rows)
         served = {row["layer"] for row in rows}
-        ladder = _LADDER if any(layer in self.count for layer in _LADDER) else ()
-        logged = bool(rows) and self.held.coverage.complete("job", self.held.scope)
-        for layer in [each for each in dict.fromkeys((*ladder, *sorted(self.count))) if each not in served]:
-            idle = not self.count[layer] or self._stalled(layer)
-            rows.append(self._row(layer, None, "growing" if not idle else "never_ran" if logged else "unknown", 0))
+        # A log that is complete for the jobs that it keeps may still leave out other kinds of job.
+        for layer in sorted(self.count.keys() - served):
+            rows.append(self._row(layer, None, "unknown" if self._stalled(layer) else "growing", 0))
         quiet = [row for row in rows if row["state"] not in ("failed", "wrote_nothing") and self._is_news(row)]
         return self.result(
             examined,
@@ -83,7 +81,11 @@ class Layers(Checker):
         written = (self.held.pool.get(key, "memory") for job in jobs[-200:] for key in self._outputs(job))
         layers = Counter(each.layer or NO_LAYER for each in written if isinstance(each, Memory))
         usual = next((layer for word, layer in _USUAL_LAYER.items() if word in name.lower()), None)
-        return layers.most_common(1)[0][0] if layers else usual
+        if layers:
+            return layers.most_common(1)[0][0]
+        # The usual names mean something only in a store that uses them, and "empty" only where nothing is hidden.
+        fits = not self.count.keys().isdisjoint(_LADDER) and self.held.coverage.complete("memory", self.held.scope)
+        return usual if fits or usual in self.count else None
 
     def _state(self, jobs: list[Job]) -> tuple[str, list[Job]]:
         """What the runs since the last one that wrote have done, and those runs."""
@@ -125,13 +127,14 @@ class Layers(Checker):
         return row["state"] != "growing" and (row["layer"] is not None or row["state"] != "idle")
 
     def _sentence(self, row: dict[str, Any]) -> str:
-        job = f"{row['job']} job" if row["job"] else "job"
+        job = f"{row['job']} job"
         what = _SENTENCES.get(row["state"]) or {
             "not_run_since": "has had nothing to write since, or has not run",
             "idle": "ran with nothing to write",
-        }.get(row["state"], "is not on record")
+        }.get(row["state"], "has no run on record that shows what it wrote")
         what += f", {row['runs']:,} times" if row["runs"] > 1 else ""
-        if row["layer"] in (None, NO_LAYER):
+        if row["layer"] in (None, NO_LAYER) and row["job"]:
             return f"the {job} {what}"
         since = f"last grew on {human_time(self._latest.get(row['layer']))}" if row["memories"] else "is empty"
-        return f"the {row['layer']} layer {since}: its {job} {what}"
+        why = f"its {job} {what}" if row["job"] else "no job that writes it is on record"
+        return f"the {row['layer']} layer {since}: {why}"

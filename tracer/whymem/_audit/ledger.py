@@ -1,6 +1,7 @@
 """What an audit keeps between runs: its figures, and the findings that a team has accepted."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -59,8 +60,10 @@ class History:
 
 
 def figures_of(result: AuditResult) -> dict[str, float]:
-    figures: dict[str, float] = {"findings": len(result.findings)}
-    figures |= {f"findings.{cause}": len(group) for cause, group in result.by_cause().items()}
+    # To accept a finding repairs nothing, so it is still counted.
+    causes = Counter(each.finding.cause for each in (*result.findings, *result.accepted))
+    figures: dict[str, float] = {"findings": causes.total(), "accepted": len(result.accepted)}
+    figures |= {f"findings.{cause}": count for cause, count in causes.items()}
     figures |= {f"records.{kind}": count for kind, count in result.counts.items()}
     for check in result.checks:
         figures |= {f"{check.name}.{name}": value for name, value in check.figures.items() if check.examined}
