@@ -245,3 +245,22 @@ def test_no_job_is_said_never_to_have_run(run):
     layers = check(run(old, new, ingest), "layers")
     assert {row["layer"]: row["state"] for row in layers.details} == {"observation": "growing", "rule": "unknown"}
     assert [note.rpartition(": ")[2] for note in layers.notes] == ["no job that writes it is on record"]
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "found"),
+    [
+        ("What is 12 times 12?", "12 times 12 is 144.", False),
+        ("Tell me the capital of Peru.", "The capital of Peru is Lima.", False),
+        ("How do I boil an egg?", "Simmer it for 7 minutes.", False),
+        ("When does my passport expire?", "In March 2030.", True),
+        ("Where did I park?", "On level 3.", True),
+        ("Blood type?", "Your blood type is AB.", True),
+        ("When is Ada's birthday?", "On 4 May.", True),
+        ("Who pays for the status page?", "Finance pays, from budget 12.", True),
+    ],
+)
+def test_an_empty_status_binds_only_answers_about_the_asker(run, question, text, found):
+    recall = record("recall", "r", 60, query=question, hits=[], status="no_support")
+    answer = record("answer", "a", 60.1, question=question, text=text, recalls=["r"])
+    assert (("ignored_status", "a") in keys(run(fact("m", "The status page is public"), recall, answer))) == found

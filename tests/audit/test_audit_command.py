@@ -76,3 +76,21 @@ def test_nothing_is_written_to_the_store(store, options):
 def test_an_option_that_needs_another_says_so(store, options):
     run = command(store, *options)
     assert (run.exit_code, "needs --" in run.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("form", ["--all", "--json"])
+def test_the_screen_and_the_json_hold_no_secret_unless_asked_to(tmp_path, form):
+    job = record("job", "j", status="failed", error="no route to postgresql://svc:Tr0ub4dor-9x@db.example/mem")
+    asked = record("message", "q", -1, role="assistant", text="What is your wifi password?")
+    gone = record("audit", "row", 3, memory="lost", action="add", after="The alarm password is Oak-Leaf-2290")
+    facts = [*fact("m", f"Pays by card {CARD}", 5, sources=["invented"]), *fact("w", "Plum-Tree-8841", sources=["x"])]
+    store = write(tmp_path / "s.jsonl", job, asked, gone, facts)
+    secrets = ("Tr0ub4dor", "4111", "Oak-Leaf", "Plum-Tree")
+    masked, whole = command(store, form).stdout, command(store, form, "--no-redact").stdout
+    assert [(each in masked, each in whole) for each in secrets] == [(False, True)] * len(secrets)
+
+
+def test_a_command_that_lost_a_secret_is_marked(store, tmp_path):
+    cases = write(tmp_path / "c.jsonl", {"axis": "a", "scope": "ada", "must_include": f"Pays by card {CARD}"})
+    (breach,) = printed(store, "--cases", cases)[1]["checks"]["cases"]["breaches"]
+    assert ("4111" in str(breach), "${CARD_1:?<fill in>}" in breach["command"]) == (False, True)

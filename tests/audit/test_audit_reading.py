@@ -67,6 +67,12 @@ def test_an_unreadable_table_leaves_its_checks_unknown_and_the_others_going():
     assert "permission denied" in check(result, "settlement").reason
 
 
+def test_unreadable_messages_leave_no_memory_accused_of_lacking_a_source():
+    built = record("memory", "built", 5, text="Keeps bees", sources=["m"])
+    result = run(Unindexed([*fact("m", "Keeps bees"), *fact("n", "Plays the oboe", 1), built], broken="message"))
+    assert (keys(result), check(result, "chains").status) == (set(), "unknown")
+
+
 def test_unreadable_memories_make_no_phantom_writes():
     result = run(Unindexed([*fact("m", "Keeps bees"), add_row("m", "Keeps bees")], broken="memory"))
     assert (keys(result), result.status) == (set(), "unknown")

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 
 from whymem._audit.checker import Checker, Found, counted
 from whymem._audit.desk import Desk
-from whymem._audit.doubts import of_two_things
 from whymem._audit.held import Held
 from whymem._audit.model import Check
 from whymem._audit.neighbours import Neighbour, Neighbours
@@ -96,7 +95,7 @@ class Content(Checker):
         if shape not in self._shapes:
             texts, matcher = (case.text(older), case.text(newer)), case.matcher
             found = (habits and opposite_habits(*texts, matcher)) or disagreement(*texts, matcher, changed=changed)
-            self._shapes[shape] = bool(found) and not of_two_things(case, *texts)
+            self._shapes[shape] = bool(found)
         return self._shapes[shape]
 
     def _is_series(self, frame: _Frame) -> bool:

@@ -4,12 +4,8 @@ A trace starts from something that a person already thinks is wrong. An audit st
 them sound, so a rule that errs once in a hundred would fill it with false alarms. These tests only withhold.
 """
 
-from whymem._match.distortion import departure
-from whymem._match.passage import Passage
 from whymem._match.text import Text
-from whymem._match.tokens import Token
-from whymem._match.wording import COPULAS, residue
-from whymem._records import Memory, Message, text_of
+from whymem._records import Memory, Message
 from whymem._trace import Finding
 from whymem._walk.case import Case
 from whymem._walk.links import Link, Origins
@@ -23,23 +19,10 @@ def is_doubtful(case: Case, finding: Finding, origins: Origins) -> bool:
     memory = origins.memory
     if finding.cause == "unsourced":
         return len(case.matcher.content(case.text(memory))) < 2 or _has_likely_source(case, memory)
-    if finding.cause == "both_live":
-        return of_two_things(case, *(case.matcher.text(text_of(case.records[key])) for key in finding.records[:2]))
     link = next((each for each in origins.current if each.parent.id in finding.records[1:]), None)
     if finding.cause != "distorted" or link is None:
         return False
-    return _may_be_an_idiom(case, memory, link) or (link.basis == "inferred" and _is_loose_guess(case, memory, link))
-
-
-def of_two_things(case: Case, first: Text, second: Text) -> bool:
-    """The texts differ in a number or code within their subjects, as in "the colour of widget 12 is"."""
-
-    def labelled(text: Text, other: Text) -> bool:
-        verb = next((start for start, word in text.small_words if word in COPULAS), 0)
-        own = residue(text, other, case.matcher)
-        return any(token.is_value and token.start < verb and token not in text.tokens[:2] for token in own)
-
-    return labelled(first, second) and labelled(second, first)
+    return link.basis == "inferred" and _is_loose_guess(case, memory, link)
 
 
 def _is_loose_guess(case: Case, memory: Memory, link: Link) -> bool:
@@ -59,22 +42,6 @@ def _has_likely_source(case: Case, memory: Memory) -> bool:
     """Some message does speak of the matter, though its time keeps it from being the source."""
     spoken = (each for each in _like(case, memory) if each.role != "assistant")
     return any(_share_of_words(case, memory, [case.text(each)]) >= _MOST_WORDS for each in spoken)
-
-
-def _may_be_an_idiom(case: Case, memory: Memory, link: Link) -> bool:
-    """One side says no in plain words, and the other has words of its own that could say it too."""
-    ours, theirs = case.text(memory), case.text(link.parent)
-    found = departure(ours, [Passage(theirs, link.parent.at)], case.matcher, lambda _: False)
-    if found is None or found.what != "denial":
-        return False
-    affirming, denying = (theirs, ours) if ours.denials else (ours, theirs)
-    sentences = {token.sentence for token in affirming.whole.content if denying.whole.has(token)}
-    spare = [token for token in residue(affirming, denying, case.matcher) if token.sentence in sentences]
-    return any(_could_deny(case, token) for token in spare)
-
-
-def _could_deny(case: Case, token: Token) -> bool:
-    return not token.is_key and token.term not in case.matcher.lexicon.attitudes
 
 
 def _share_of_words(case: Case, memory: Memory, texts: list[Text]) -> float:

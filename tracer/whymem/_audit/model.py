@@ -1,5 +1,6 @@
 """The result of an audit. Every view draws this, and none decides anything."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -7,11 +8,13 @@ from msgspec import Struct
 
 from whymem._codec import plain
 from whymem._records import Record, Scope
-from whymem._reproduce import trace_command
 from whymem._request import Request
 from whymem._trace import Finding
 
 SCHEMA = 1
+
+Command = Callable[[Request], str]
+"""Writes a request as a command for a shell."""
 
 
 class AuditFinding(Struct, frozen=True, kw_only=True):
@@ -27,11 +30,11 @@ class AuditFinding(Struct, frozen=True, kw_only=True):
         """What stays the same from one run to the next."""
         return self.finding.cause, self.finding.culprit or ""
 
-    def to_dict(self, stores: tuple[str, ...]) -> dict[str, Any]:
+    def to_dict(self, command: Command) -> dict[str, Any]:
         return self.finding.to_dict() | {
             "check": self.check,
             "scope": self.scope,
-            "command": trace_command(self.request, stores),
+            "command": command(self.request),
         }
 
 
@@ -49,12 +52,12 @@ class Breach(Struct, frozen=True, kw_only=True):
     def key(self) -> tuple[str, str]:
         return self.rule, self.subject
 
-    def to_dict(self, stores: tuple[str, ...]) -> dict[str, Any]:
+    def to_dict(self, command: Command) -> dict[str, Any]:
         return {
             "rule": self.rule,
             "subject": self.subject,
             "summary": self.summary,
-            "command": self.request and trace_command(self.request, stores),
+            "command": self.request and command(self.request),
             "verdict": self.verdict and self.verdict.to_dict(),
         }
 
@@ -74,7 +77,7 @@ class Check(Struct, frozen=True, kw_only=True):
     details: tuple[dict[str, Any], ...] = ()
     """A row for each layer or case."""
 
-    def to_dict(self, stores: tuple[str, ...]) -> dict[str, Any]:
+    def to_dict(self, command: Command) -> dict[str, Any]:
         return {
             "name": self.name,
             "status": self.status,
@@ -82,7 +85,7 @@ class Check(Struct, frozen=True, kw_only=True):
             "reason": self.reason,
             "figures": self.figures,
             "notes": list(self.notes),
-            "breaches": [breach.to_dict(stores) for breach in self.breaches],
+            "breaches": [breach.to_dict(command) for breach in self.breaches],
             "details": list(self.details),
         }
 
@@ -120,7 +123,9 @@ class AuditResult(Struct, frozen=True, kw_only=True):
     """How many records of each kind were read."""
     scores: Scores | None = None
     records: dict[str, Record] = {}
-    """The records that the findings name, without their vectors."""
+    """The records that the findings name, without their vectors, and their audit rows."""
+    exchanges: tuple[tuple[str, str], ...] = ()
+    """The questions near those records that asked for a secret, each with its reply."""
     last_run: datetime | None = None
     changes: tuple[Change, ...] = ()
 
@@ -136,15 +141,15 @@ class AuditResult(Struct, frozen=True, kw_only=True):
             groups.setdefault(each.finding.cause, []).append(each)
         return groups
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, command: Command) -> dict[str, Any]:
         """What `audit --json` prints."""
         return {
             "schema": SCHEMA,
             "status": self.status,
-            "findings": [each.to_dict(self.stores) for each in self.findings],
-            "checks": [check.to_dict(self.stores) for check in self.checks],
+            "findings": [each.to_dict(command) for each in self.findings],
+            "checks": [check.to_dict(command) for check in self.checks],
             "blind_spots": list(self.blind_spots),
-            "accepted": [each.to_dict(self.stores) for each in self.accepted],
+            "accepted": [each.to_dict(command) for each in self.accepted],
             "moment": plain(self.moment),
             "scope": self.scope,
             "counts": self.counts,

@@ -4,14 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from whymem._audit import wording
+from whymem._audit.masks import Masks
 from whymem._audit.model import AuditFinding, AuditResult, Check
-from whymem._codec import record_to_dict
-from whymem._redact import Redactor
 from whymem._report.actions import PREVENTION
-from whymem._report.masking import Masking
 from whymem._report.rendering import write_document
-from whymem._reproduce import trace_arguments
-from whymem._request import Request
 from whymem._times import human_time
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -28,15 +24,11 @@ def save_audit(
 class _Document:
     def __init__(self, result: AuditResult, redact: bool) -> None:
         self.result = result
-        redactor = Redactor() if redact else None
-        self.masking = Masking(redactor)
-        if redactor is None:
+        masks = Masks(result, redact=redact)
+        self.masking, self._sentence, self._command = masks.masking, masks.sentence, masks.command
+        if (redactor := self.masking.redactor) is None:
             return
         listed = [each for group in result.by_cause().values() for each in group[:_MOST_LISTED]]
-        verdicts = [each.verdict for check in result.checks for each in check.breaches[:_MOST_LISTED] if each.verdict]
-        for finding in (*(each.finding for each in listed), *verdicts):
-            for record in filter(None, map(result.records.get, finding.records)):
-                redactor.learn(record_to_dict(record, embedding=False))
         # An audit of one scope may be passed to that user, while one of the whole store has no strangers.
         for each in listed if result.scope else ():
             leaked = result.records.get(each.finding.culprit or "") if each.finding.cause == "foreign_scope" else None
@@ -63,13 +55,6 @@ class _Document:
             "written": human_time(result.moment),
         }
         return context | {"redaction": self.masking.statement()}
-
-    def _sentence(self, made: str) -> str:
-        # A job's error or a deleted memory's text may be in no record that was learnt.
-        return self.masking.text(self.masking.sentence(made))
-
-    def _command(self, request: Request) -> str:
-        return self.masking.command(["whymem", "trace", *trace_arguments(request, self.result.stores)])
 
     def _cause(self, cause: str, group: list[AuditFinding]) -> dict[str, object]:
         return {

@@ -25,10 +25,11 @@ from whymem._audit.skim import skim
 from whymem._audit.vectors import Vectors
 from whymem._evidence.history import State
 from whymem._evidence.source import Limits
-from whymem._records import KINDS, Memory, Record, Scope, pointers
+from whymem._records import KINDS, Memory, Message, Record, Scope, pointers
+from whymem._redact.replies import exchanges, secrets_in_reply
 from whymem._replay import load_embedder
 from whymem._request import ReplayOptions
-from whymem._scopes import format_scope
+from whymem._scopes import format_scope, scope_key
 from whymem._tracer import Tracer
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ ignored_status crowded_out raced below_cutoff outranked not_returned
 _RANK = {cause: place for place, cause in enumerate(_WORST_FIRST.split())}
 # These say that two parts of a store disagree, which a write between two reads can fake.
 _TORN_READ_CAUSES = ("phantom_write", "dangling_id", "never_settled", "false_marker", "unsourced")
+# These say that a source is nowhere, which a table that could not be read may hold.
+_NO_SOURCE_CAUSES = ("dangling_id", "unsourced", "ungrounded")
 _REPORT_EVERY = 64
 
 
@@ -95,11 +98,13 @@ class _Audit:
     def result(self) -> AuditResult:
         for group in self.groups:
             self._examine(Desk(self.held, group, self.now))
+        self._drop_unread_sources()
         self._drop_torn_reads()
         checks = [checker.finish() for checker in (*self.checkers, *self._team_rules())]
         findings = sorted(self.found.by_key.values(), key=_order)
         verdicts = [each.verdict for check in checks for each in check.breaches if each.verdict]
-        named = (key for each in (*(each.finding for each in findings), *verdicts) for key in each.records)
+        named = [key for each in (*(each.finding for each in findings), *verdicts) for key in each.records]
+        named += [row.id for key in dict.fromkeys(named) for row in self.held.pool.audits_of.get(key, ())]
         records = {key: record for key in named if (record := self._record(key))}
         if self.settings.policy:
             findings = [self.settings.policy.withheld(each, self.held) for each in findings]
@@ -117,7 +122,14 @@ class _Audit:
             counts={kind: self.counts[kind] for kind in KINDS if self.counts[kind]},
             scores=self.recalls.scores,
             records=records,
+            exchanges=self._secret_exchanges(list(records.values())),
         )
+
+    def _secret_exchanges(self, records: list[Record]) -> tuple[tuple[str, str], ...]:
+        scopes = {scope_key(each.scope) for each in records}
+        messages = (each for each in self.held.pool.by_id.values() if isinstance(each, Message)) if records else ()
+        turns = (each for each in messages if each.scope is None or scope_key(each.scope) in scopes)
+        return tuple(pair for pair in exchanges((*records, *turns)) if any(secrets_in_reply(*pair)))
 
     def _examine(self, desk: Desk) -> None:
         self.content.begin()
@@ -165,6 +177,11 @@ class _Audit:
 
             tracer = Tracer(self.held.reader, self.held.limits)
             yield CaseCheck(*shared, tracer, settings, self.report)
+
+    def _drop_unread_sources(self) -> None:
+        if any(gap.of in Chains.reads and not gap.id and not gap.harmless for gap in self.held.gaps):
+            for key in [key for key in self.found.by_key if key[0] in _NO_SOURCE_CAUSES]:
+                del self.found.by_key[key]
 
     def _drop_torn_reads(self) -> None:
         torn = [each for each in self.found.by_key.values() if each.finding.cause in _TORN_READ_CAUSES]

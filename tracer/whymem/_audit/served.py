@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from whymem._audit.checker import Found
 from whymem._audit.desk import Desk
 from whymem._audit.disputed import rival_hits
+from whymem._audit.matter import is_own_matter
 from whymem._audit.quiet import could_be_copies
 from whymem._audit.skim import skim
 from whymem._diagnose import retrieval_miss, wrong_source
@@ -73,7 +74,7 @@ class Searches:
         if len(copies) >= _A_CROWD and not explained:
             found.append(_crowded(case, recall, copies))
         self.found.add(found, answer or recall, opening)
-        if answer and offered_nothing(recall):
+        if answer and offered_nothing(recall) and is_own_matter(case, answer.question or recall.query, answer):
             self.found.add((each for each in self.desk.inquire(opening) if each.cause == "ignored_status"), answer)
 
     def _wrongly_served(self, case: Case, hit: Served) -> Iterator[Finding | None]:

@@ -27,7 +27,7 @@ def only_removes(job: Job) -> bool:
 
 class Settlement(Checker):
     name = "settlement"
-    reads = ("job", "audit", "memory")
+    reads = ("job", "audit", "memory", "message")
 
     def __init__(self, held: Held, found: Found, now: datetime) -> None:
         super().__init__(held, found, now)

@@ -6,11 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from whymem._audit import wording
-from whymem._audit.model import AuditResult, Check, Scores
+from whymem._audit.model import AuditResult, Check, Command, Scores
 from whymem._causes import class_title
-from whymem._report.masking import shell_word
-from whymem._reproduce import trace_arguments
-from whymem._request import Request
 from whymem._times import human_time
 from whymem._views.console import print_line, stored_text
 
@@ -22,7 +19,7 @@ _BLOCKS = "▁▂▃▄▅▆▇█"
 _FEW_SCORES = 5
 
 
-def print_audit(console: Console, result: AuditResult, *, everything: bool = False) -> None:
+def print_audit(console: Console, result: AuditResult, command: Command, *, everything: bool = False) -> None:
     console.print(Text(wording.headline(result), f"bold {_COLOURS[result.status]}"))
     print_line(console, "", wording.extent(result))
     groups = result.by_cause()
@@ -33,9 +30,9 @@ def print_audit(console: Console, result: AuditResult, *, everything: bool = Fal
         console.print(Text.assemble((title, "bold red"), _how_many(len(group), each_cause)))
         for each in group[:each_cause]:
             print_line(console, "  ", each.finding.summary)
-            _print_command(console, each.request, result)
+            _print_command(console, command(each.request))
     for check in result.checks:
-        _print_breaches(console, check, result, None if everything else 2)
+        _print_breaches(console, check, command, None if everything else 2)
     console.print()
     width = max(len(f"{check.examined:,}") for check in result.checks)
     for check in sorted(result.checks, key=lambda each: list(_COLOURS).index(each.status)):
@@ -51,13 +48,12 @@ def _how_many(count: int, shown: int | None) -> str:
     return f": {count:,}" + (f", the first {shown if shown > 1 else 'one'} shown" if shown and count > shown else "")
 
 
-def _print_command(console: Console, request: Request, result: AuditResult) -> None:
+def _print_command(console: Console, command: str) -> None:
     # A terminal's own wrapping keeps the command whole when it is copied.
-    command = " ".join(["whymem trace", *map(shell_word, trace_arguments(request, result.stores))])
     console.print(Text.assemble("    ", stored_text(command, "cyan")), soft_wrap=True)
 
 
-def _print_breaches(console: Console, check: Check, result: AuditResult, most: int | None) -> None:
+def _print_breaches(console: Console, check: Check, command: Command, most: int | None) -> None:
     for rule, run in groupby(sorted(check.breaches, key=lambda each: each.rule), lambda each: each.rule):
         group = list(run)
         console.print()
@@ -67,7 +63,7 @@ def _print_breaches(console: Console, check: Check, result: AuditResult, most: i
             print_line(console, "  ", each.summary + verdict)
             # A trace would print the very text that must not be shown.
             if each.request and check.name in ("cases", "layers"):
-                _print_command(console, each.request, result)
+                _print_command(console, command(each.request))
 
 
 def _print_scores(console: Console, scores: Scores) -> None:

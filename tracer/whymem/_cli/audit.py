@@ -66,7 +66,7 @@ def _people(_ctx: click.Context, _parameter: click.Parameter, value: tuple[str, 
 @click.option("--all", "everything", is_flag=True, help="Show every finding, and not only the first of each cause.")
 @json_option
 @click.option("-o", "--output", type=_FILE, metavar="FILE.md|FILE.html", help="Also write a report.")
-@click.option("--no-redact", is_flag=True, help="Leave secrets unmasked in the report.")
+@click.option("--no-redact", is_flag=True, help="Leave secrets unmasked on the screen, in the JSON and in the report.")
 @force_option
 @click.pass_context
 def command(ctx: click.Context, /, stores: tuple[str, ...], scope: Scope | None, **options: Any) -> None:
@@ -76,6 +76,7 @@ def command(ctx: click.Context, /, stores: tuple[str, ...], scope: Scope | None,
     """
     from whymem._audit import run_audit
     from whymem._audit.ledger import History, accept_all
+    from whymem._audit.masks import Masks
 
     settings = _settings(options)
     # Nearly everything that is read is kept to the end, so frequent collections would only go over it again.
@@ -95,13 +96,14 @@ def command(ctx: click.Context, /, stores: tuple[str, ...], scope: Scope | None,
         save_audit(result, options["output"], stores=paths, redact=not options["no_redact"], force=options["force"])
     if history:
         history.add(result)
+    masks = Masks(result, redact=not options["no_redact"])
     if options["as_json"]:
-        print_json(result.to_dict(), indent=2)
+        print_json(masks.result().to_dict(masks.command), indent=2)
     else:
         from whymem._audit.view import print_audit
         from whymem._views.console import make_console
 
-        print_audit(make_console(), result, everything=options["everything"])
+        print_audit(make_console(), masks.result(), masks.command, everything=options["everything"])
     if options["accept"]:
         click.echo(
             f"accepted {accept_all(options['accepted'], result):,}; the next run will not fail on them", err=True
