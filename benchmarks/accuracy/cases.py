@@ -14,7 +14,7 @@ _REQUEST_KEYS = ("expected", "question", "scope", "at")
 @dataclass
 class CaseSet:
     name: str
-    store: whymem.Store
+    store: Path
     cases: list[dict[str, Any]]
 
 
@@ -58,9 +58,7 @@ class Result:
 def load_sets(folders: list[Path]) -> list[CaseSet]:
     files = sorted({file for folder in folders for file in folder.rglob("cases.jsonl")})
     return [
-        CaseSet(
-            file.parent.name, whymem.open(store), [json.loads(line) for line in file.read_bytes().splitlines() if line]
-        )
+        CaseSet(file.parent.name, store, [json.loads(line) for line in file.read_bytes().splitlines() if line])
         for file in files
         if (store := file.with_name("store.jsonl")).exists()
     ]
@@ -69,8 +67,9 @@ def load_sets(folders: list[Path]) -> list[CaseSet]:
 def run(sets: list[CaseSet]) -> list[Result]:
     results = []
     for each in sets:
+        store = whymem.open(each.store)
         for case in each.cases:
             started = time.perf_counter()
-            trace = each.store.trace(case["artifact"], **{key: case[key] for key in _REQUEST_KEYS if key in case})
+            trace = store.trace(case["artifact"], **{key: case[key] for key in _REQUEST_KEYS if key in case})
             results.append(Result(each.name, case, trace, time.perf_counter() - started))
     return results

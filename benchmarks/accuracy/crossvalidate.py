@@ -10,8 +10,8 @@ from whymem._match.provenance import WEIGHTS
 from whymem._walk.forward import THRESHOLDS
 
 GRIDS: dict[str, tuple[object, dict[str, tuple[float, ...]]]] = {
-    "class": (THRESHOLDS, {"held": (0.4, 0.5, 0.6), "lacking": (0.2, 0.3, 0.4), "part_said": (0.6, 0.75, 0.9)}),
-    "source": (WEIGHTS, {"recent": (0.15, 0.3, 0.45), "speaker": (0.1, 0.2, 0.3), "context": (0.2, 0.4)}),
+    "class": (THRESHOLDS, {"held": (0.45, 0.55, 0.65), "lacking": (0.2, 0.3, 0.4), "part_said": (0.7, 0.8, 0.9)}),
+    "source": (WEIGHTS, {"recent": (0.3, 0.6), "speaker": (0.15, 0.3), "before": (0.2, 0.4), "taken": (0.0, 0.2)}),
 }
 
 

@@ -13,7 +13,9 @@ from whymem._match.wording import (
     defines,
     different_people,
     governs,
+    one_may_contain,
     one_value,
+    other_periods,
     qualifies,
     residue,
     rival_slots,
@@ -145,6 +147,12 @@ def _exclusive(
 ) -> bool:
     """Whether the slot that two texts fill differently has room for only one."""
     single = one_value(shared, matcher)
+    if (
+        other_periods(older, newer)
+        if first[0].is_value
+        else one_may_contain(first[0], second[0], matcher) and not changed
+    ):
+        return False
     if governs(matcher.lexicon.many_values, older, first, matcher) and not single:
         return False
     if first[0].is_value:

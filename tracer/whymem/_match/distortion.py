@@ -12,7 +12,7 @@ from whymem._match.speaker import other_speaker
 from whymem._match.speech import refuses
 from whymem._match.text import Bag, Text
 from whymem._match.tokens import Kind, Token, comparable, same_value
-from whymem._match.wording import word_before
+from whymem._match.wording import one_may_contain, other_periods, word_before
 
 _ROUNDING = ("about", "around", "roughly", "approx", "nearly", "almost", "over", "under", "~", "than", "least", "most")
 
@@ -81,6 +81,7 @@ def _swap(
         derived = (
             len(theirs) > 1 and bool(ours.role or ours.noun) and not any(each.role or each.noun for each in theirs)
         )
+        derived = derived or (ours.kind is Kind.WEEKDAY and len(theirs) > 1)
         if ours.noun and not answers and not source.spoken:
             theirs = [token for token in theirs if token.noun or token.role]
         if theirs and not derived and not _spelled_out(memory, ours, source.text) and not said_elsewhere(ours):
@@ -147,14 +148,17 @@ def _replaces(memory: Text, ours: Token, source: Text, theirs: Token, matcher: M
     if ours.is_value:
         if is_date(ours) and not is_date(theirs) and (theirs.role or theirs.noun or source.cues("relative_times")):
             return False
-        return comparable(ours, theirs) and not _rounded(memory, ours, theirs)
+        return (
+            comparable(ours, theirs) and not _rounded(memory, ours, theirs) and not _worked_out(memory, source, theirs)
+        )
     if theirs.term in matcher.lexicon.contrasts.get(ours.term, ()):
-        return _same_place(memory, ours, source, theirs) and not (memory.negations or source.negations)
+        converted = ours.term in matcher.lexicon.periods and not all(map(source.whole.has, memory.whole.values))
+        return _same_place(memory, ours, source, theirs) and not (memory.negations or source.negations or converted)
     if not all(
         matcher.is_name(each) and (each.kind is Kind.NAME or each.leads) for each in (ours, theirs)
     ) or _short_for(ours, theirs):
         return False
-    return _same_place(memory, ours, source, theirs)
+    return _same_place(memory, ours, source, theirs) and not one_may_contain(ours, theirs, matcher)
 
 
 def _spelled_out(memory: Text, ours: Token, source: Text) -> bool:
@@ -190,6 +194,18 @@ def _same_place(memory: Text, ours: Token, source: Text, theirs: Token) -> bool:
     return any(around.has(token) for token in neighbours(memory, ours).tokens)
 
 
+def _worked_out(memory: Text, source: Text, theirs: Token) -> bool:
+    """Whether the source's number needs arithmetic first: "a quarter of a million", or another period or unit."""
+    if theirs.kind is not Kind.NUMBER or is_date(theirs) or theirs.role == "time":
+        return False
+    if any(source.clause_at(start) == theirs.clause for start, _ in source.cues("arithmetic")):
+        return True
+    units = [
+        {text.lexicon.units.get(token.surface.lower()) for token in text.tokens} - {None} for text in (memory, source)
+    ]
+    return other_periods(memory, source) or (all(units) and units[0].isdisjoint(units[1]))
+
+
 def _rounded(memory: Text, ours: Token, theirs: Token) -> bool:
     if ours.term[0] != "#" or theirs.term[0] != "#":
         return False
@@ -203,6 +219,7 @@ def _dropped_hedge(memory: Text, number: int, source: Passage, matcher: Matcher)
     conditional = (
         text.cues("conditions") if any(word in text.folded for word in ("'ll ", " will ", "'d ", " would ")) else []
     )
+    conditional = [] if "always" in text.folded or "usually" in text.folded else conditional
     if not (text.cues("hedges") or text.cues("undecided") or conditional):
         return None
     if memory.cues("tentative") or memory.cues("hedges") or memory.cues("undecided") or memory.negations:
@@ -232,7 +249,13 @@ def _doubted(text: Text, start: int, end: int, shared: list[Token]) -> set[str]:
     if not any(token.clause == clause and not start <= token.start < end for token in text.tokens):
         return {token.term for token in shared if token.clause == clause + 1}
     anywhere = text.lexicon.language.late_negation
-    return {token.term for token in shared if token.clause == clause and (anywhere or token.start >= end)}
+    # In "I might have mentioned I'm diabetic", a new "I" ends the doubt. After a condition it begins it.
+    first = next((token.start for token in text.tokens if token.start >= end), end)
+    anew = (
+        at for at, word in text.small_words if word == "i" and at > first and not text.folded.startswith("if", start)
+    )
+    stop = next(anew, len(text.folded))
+    return {token.term for token in shared if token.clause == clause and (anywhere or end <= token.start < stop)}
 
 
 def _flipped(memory: Text, number: int, source: Passage, matcher: Matcher) -> Departure | None:

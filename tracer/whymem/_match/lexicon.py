@@ -152,6 +152,14 @@ class Lexicon:
         return self._term_set("attributes")
 
     @cached_property
+    def periods(self) -> dict[str, int]:
+        return {self.term(word): place for word, place in self._numbered("periods").items()}
+
+    @cached_property
+    def regions(self) -> frozenset[str]:
+        return self._term_set("regions")
+
+    @cached_property
     def requests(self) -> frozenset[str]:
         return self._term_set("requests")
 

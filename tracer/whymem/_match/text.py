@@ -79,8 +79,8 @@ class Text:
     def _denied(self) -> list[list[Token]]:
         denials = []
         for number, cues in self.negations.items():
-            # English negations cancel in pairs. Elsewhere they mostly agree, unless one is "without".
-            twice = len(cues) % 2 == 0 and (self.lexicon.code in ("en", "de", "nl", "zh") or self._without(cues))
+            # English negations cancel in pairs. Elsewhere they agree, unless one is "without" or a repeat.
+            twice = len(cues) % 2 == 0 and (self.lexicon.code in ("en", "de", "nl", "zh") or self._cancel(cues))
             if twice or self.clauses[number].asks:
                 continue
             clause = [
@@ -116,8 +116,9 @@ class Text:
                     found.append((token.start, end))
         return found
 
-    def _without(self, cues: list[tuple[int, int]]) -> bool:
-        return any(self.folded[start:end] in ("sin", "sans", "sem", "senza", "без") for start, end in cues[1:])
+    def _cancel(self, cues: list[tuple[int, int]]) -> bool:
+        words = [self.folded[start:end] for start, end in cues]
+        return words[0] == words[1] != "ni" or any(word in ("sin", "sans", "sem", "senza", "без") for word in words)
 
     @staticmethod
     def _filler(token: Token) -> bool:

@@ -127,3 +127,14 @@ def governs(terms: frozenset[str], text: Text, slot: Sequence[Token], matcher: M
     place = slot[0].place if slot else 0
     copula = bool(slot) and word_before(text, slot[0]) in COPULAS
     return any(token.term in terms for token in (*leading, *([] if copula else text.tokens[max(0, place - 1) : place])))
+
+
+def other_periods(first: Text, second: Text) -> bool:
+    """Whether two texts count by different periods, such as a month and a year."""
+    periods = [{text.lexicon.periods.get(token.term) for token in text.tokens} - {None} for text in (first, second)]
+    return all(periods) and periods[0].isdisjoint(periods[1])
+
+
+def one_may_contain(first: Token, second: Token, matcher: Matcher) -> bool:
+    """Whether one name is a country and the other is not, so that both may be true of one place."""
+    return (first.term in matcher.lexicon.regions) != (second.term in matcher.lexicon.regions)

@@ -46,6 +46,7 @@ ZH = Language(
     没有关于
     """,
     knowledge="记录 清楚 知道 查到 找到 信息 资料",
+    arithmetic="半 倍 打折",
     assents="好 对 是的 可以 没错 行",
     distinctions="另一 不同",
     namesakes="不是同一 同名 两个人 搞混 弄混",
@@ -82,6 +83,7 @@ JA = Language(
     見当たりません 不明 確認できません 残っていません
     """,
     knowledge="情報 記録",
+    arithmetic="半 倍",
     assents="はい ええ そうです いいね お願い 了解",
     distinctions="別の 違う",
     namesakes="別人 同姓 同じ名前 混同",

@@ -31,6 +31,13 @@ LANGUAGE = Language(
     appreciate glad happy problem worry care tomorrow done noted understood hope luck test ignore mind pleasure anytime
     """,
     attributes="limit price fee rate amount threshold date deadline size level budget figure allowance",
+    regions="""
+    africa america asia europe argentina australia austria bangladesh belgium brazil britain canada chile china colombia
+    croatia czechia denmark egypt england estonia ethiopia finland france germany ghana greece holland hungary iceland
+    india indonesia iran iraq ireland israel italy japan kenya korea malaysia mexico morocco netherlands nigeria norway
+    pakistan peru philippines poland portugal romania russia scotland serbia spain sweden switzerland taiwan thailand
+    turkey uk ukraine usa vietnam wales
+    """,
     requests="ask want request need require add",
     irregular="""
     be been | begin began begun | break broke broken | bring brought | build built | buy bought | catch caught |
@@ -81,7 +88,7 @@ LANGUAGE = Language(
     nearby | autumn fall | night overnight nighttime | day daytime | change switch swap replace | increase raise rise |
     reduce decrease lower cut | repo repository | doc document documentation |
     confirm consult approval permission wait ask | act proceed ahead immediately straight directly | remove strip |
-    renovate refit refurbish remodel redo |
+    holland netherlands | renovate refit refurbish remodel redo |
     config configuration setting |
     """,
     contrasts="""
@@ -132,16 +139,16 @@ LANGUAGE = Language(
     not_negations="""
     not_only no_more_than not_more_than no_less_than no_later_than not_just can't_wait cannot_wait can't_believe not_bad
     no_problem no_worries no_doubt don't_forget never_forget not_forget can't_beat never_miss* never_fail* can't_help
-    can't_stop never_stop* can't_get_enough or_not why_not don't_you isn't_it aren't_you doesn't_it nothing_but
-    nothing_beats nothing_like no_matter couldn't_be never_give_up don't_give_up not_give_up won't_give_up never_quit
-    don't_quit won't_quit don't_mind doesn't_mind
+    can't_stop never_stop* can't_get_enough wouldn't_dream or_not why_not don't_you isn't_it aren't_you doesn't_it
+    nothing_but nothing_beats nothing_like no_matter couldn't_be never_give_up don't_give_up not_give_up won't_give_up
+    never_quit don't_quit won't_quit don't_mind doesn't_mind
     """,
-    exceptions="until till unless before except than",
+    exceptions="until till unless before except than enough",
     hedges="""
     maybe perhaps possibly might i_may we_may thinking_of thinking_about considering toying tempted wondering mulling
     debating undecided not_sure unsure haven't_decided not_decided half_a_mind weighing_up on_the_fence one_day someday
     some_day i'd_love_to would_love_to what_if a_chance pondering contemplating flirting_with could_be might_be
-    i_suspect talk_of may_be may_have may_well hoping_to i'd_like_to dream_of dreaming_of playing_with_the
+    i_suspect talk_of may_be may_have may_well hoping_to i'd_like_to dreaming_of playing_with_the
     looking_into rumour* rumor*
     """,
     undecided="""
@@ -192,7 +199,8 @@ LANGUAGE = Language(
     no_information no_info no_mention no_note* no_detail* no_data no_memor* no_relevant no_specific not_mentioned
     not_specified not_stated not_recorded not_provided not_provide not_contain not_mention not_specify not_available
     nothing_on nothing_about nothing_in nothing_i nothing_saved nothing_stored nothing_recorded nothing_here on_file
-    not_which not_where not_when not_who not_what not_how no_clue beats_me escapes_me lost_track i'm_missing
+    not_which not_where not_when not_who not_what not_how i_only_have i_only_know all_i_have all_i_know
+    no_clue beats_me escapes_me lost_track i'm_missing
     notes_are_unavailable memory_is_unavailable nothing's_coming nothing_came_up trouble_reaching trouble_accessing
     none_that_i that_i_know_of not_that_i haven't_told never_told haven't_mentioned never_mentioned haven't_said
     didn't_tell not_aware remind_me can't_confirm cannot_confirm can't_answer can't_access can't_reach can't_check
@@ -204,6 +212,10 @@ LANGUAGE = Language(
     specified mentioned stated provided
     """,
     knowing="know have find see tell told say recall remember catch able access reach check guess aware heard",
+    arithmetic="""
+    half quarter quarters 3rd_of double doubled triple dozen plus minus another apiece split shy_of short_of
+    """,
+    periods="minute | hour hourly | day daily night | week weekly | month monthly | year yearly annual annually annum",
     upper_bounds="at_most max maximum no_more_than not_more_than up_to tops capped",
     lower_bounds="at_least minimum no_less_than no_fewer_than",
     commands="write_me tell_me give_me show_me find_me make_me draft_me help_me translate summarise summarize explain",

@@ -50,9 +50,10 @@ DE = Language(
     nicht_bekannt nichts_gespeichert kann_ich_nicht nichts_notiert
     """,
     knowledge="weiß gespeichert bekannt information* notiert vermerkt",
+    arithmetic="halb* *einhalb anderthalb hälfte viertel* doppelt* dutzend",
     assents="ja genau richtig perfekt stimmt einverstanden gerne passt",
     distinctions="andere* verschieden* zwei nicht_der nicht_die",
-    namesakes="nicht_derselbe nicht_dieselbe verwechs* namensvetter nicht_verwandt",
+    namesakes="heißen_gleich nicht_derselbe nicht_dieselbe verwechs* namensvetter nicht_verwandt",
     months="""
     januar jänner | februar | märz | april | mai | juni | juli | august | september | oktober | november | dezember
     """,
@@ -110,6 +111,7 @@ NL = Language(
     kan_ik_niet ik_kan_geen niet_vinden niets_vinden niets_over ik_zie_geen
     """,
     knowledge="weet informatie genoteerd opgeslagen bekend",
+    arithmetic="half halve anderhal* helft kwart* dubbel* dozijn",
     assents="ja precies klopt perfect prima akkoord goed",
     distinctions="andere verschillend* twee",
     namesakes="niet_dezelfde verwar* naamgenoot geen_familie",
@@ -163,6 +165,7 @@ RU = Language(
     у_меня_нет
     """,
     knowledge="знаю помню информаци* данных запис* сведений",
+    arithmetic="пол полтор* половин* четверт* вдвое дюжин*",
     assents="да верно точно отлично согласен согласна хорошо",
     distinctions="другой другая разны* не_тот не_та",
     namesakes="не_путай* однофамил* тёзк* другой_человек",

@@ -47,9 +47,10 @@ ES = Language(
     no_puedo no_sabría ni_idea no_aparece no_figura sin_información no_hay_información
     """,
     knowledge="sé tengo puedo encuentro recuerdo consta dato* información apuntado anotado",
+    arithmetic="medio media mitad cuarto doble docena* y_pico",
     assents="sí vale perfecto exacto correcto de_acuerdo claro eso_es",
     distinctions="distint* diferente* otro otra no_es_el no_es_la dos",
-    namesakes="confund* mismo_nombre tocay* no_es_el_mismo no_es_la_misma otra_persona nada_que_ver",
+    namesakes="se_llaman_igual confund* mismo_nombre tocay* no_es_el_mismo no_es_la_misma otra_persona nada_que_ver",
     months="""
     enero | febrero | marzo | abril | mayo | junio | julio | agosto | septiembre setiembre | octubre | noviembre |
     diciembre
@@ -105,9 +106,10 @@ FR = Language(
     aucune_trace je_ne_peux_pas j'ignore ne_dispose
     """,
     knowledge="sais connaissance information* trace noté enregistré",
+    arithmetic="demi* moitié quart double douzaine*",
     assents="oui parfait exact* d'accord ok voilà c'est_ça",
     distinctions="différent* autre deux pas_le pas_la",
-    namesakes="pas_le_même pas_la_même confond* homonyme même_nom rien_à_voir aucun_lien",
+    namesakes="s'appellent_pareil pas_le_même pas_la_même confond* homonyme même_nom rien_à_voir aucun_lien",
     months="janvier | février | mars | avril | mai | juin | juillet | août | septembre | octobre | novembre | décembre",
     weekdays="""
     lundi lundis | mardi mardis | mercredi mercredis | jeudi jeudis | vendredi vendredis | samedi samedis |
@@ -162,6 +164,7 @@ PT = Language(
     sem_informaç* não_há_regist*
     """,
     knowledge="sei tenho consigo encontr* lembro informaç* regist* anotado",
+    arithmetic="meio meia metade quarto dobro dúzia*",
     assents="sim perfeito exato certo combinado claro isso",
     distinctions="diferente* outro outra não_é_o não_é_a dois duas",
     namesakes="confund* mesmo_nome xará outra_pessoa nada_a_ver",
@@ -219,6 +222,7 @@ IT = Language(
     nessuna_informazione
     """,
     knowledge="so idea trovo ricordo informazion* annotato",
+    arithmetic="mezz* metà quarto doppio dozzin*",
     assents="sì perfetto esatto certo va_bene d'accordo",
     distinctions="divers* altro altra due",
     namesakes="non_è_lo_stesso non_è_la_stessa confond* stesso_nome omonim* altra_persona",
