@@ -81,6 +81,14 @@ def human_span(span: timedelta) -> str:
     return f"{seconds * 1000:.0f} ms"
 
 
+def shifted(moment: datetime, span: timedelta) -> datetime:
+    """A time moved by a span. One at the end of the calendar, which stores use for "never", stays where it is."""
+    try:
+        return moment + span
+    except OverflowError:
+        return moment
+
+
 def precision(moment: datetime) -> float:
     """The smallest step, in seconds, that this time could record."""
     if named := NAMED_PRECISIONS.get(moment.tzname()):
