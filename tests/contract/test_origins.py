@@ -53,3 +53,9 @@ def test_store_that_is_ahead_of_this_clock_is_still_judged(trace):
 def test_rivals_that_hang_on_their_own_values_are_still_rivals(trace):
     places = entity("e1", "Leeds"), entity("e2", "York")
     assert cause(trace("m1", places, leeds(entities=["e1"]), york(entities=["e2"]))) == "both_live"
+
+
+def test_one_pointer_to_a_memory_does_not_show_that_the_missing_ones_are_to_memories(trace):
+    cite_messages = [memory(f"m{number}", f"Rule {number} holds.", 3, f"gone-{number}") for number in (3, 4, 5)]
+    records = memory("m1", "Ada plays the cello.", 1), memory("m2", "Ada is a cellist.", 2, "m1"), cite_messages
+    assert cause(trace("m3", records, coverage("message", complete=False))) == "blind_spot"
