@@ -86,8 +86,11 @@ def _kinds_meant(case: Case, memory: Memory, key: str) -> tuple[str, ...]:
     if case.evidence.complete("message", None, memory.scope):
         return ("message", "memory")
     peers = [each for each in case.evidence.memories if each.layer == memory.layer and each.sources][:_SAMPLE]
-    cited = {record.kind for peer in peers for source in peer.sources or () if (record := case.pool.get(source))}
-    only_memories = cited == {"memory"} or (not cited and is_derived(memory) and not case.evidence.recorded("message"))
+    cited = [case.pool.get(source) for peer in peers if peer.id != memory.id for source in peer.sources or ()]
+    kinds = [record.kind for record in cited if record]
+    # While messages are missing, only pointers to memories can resolve, so most of them must.
+    mostly = set(kinds) == {"memory"} and 2 * len(kinds) > len(cited)
+    only_memories = mostly or (not cited and is_derived(memory) and not case.evidence.recorded("message"))
     return ("memory",) if only_memories else ("message", "memory")
 
 
