@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from whymem._export import export_items
-
 from whymem._output import new_file
 from whymem._reader import Reader
 from whymem._records import Scope
