@@ -88,7 +88,7 @@ LANGUAGE = Language(
     nearby | autumn fall | night overnight nighttime | day daytime | change switch swap replace | increase raise rise |
     reduce decrease lower cut | repo repository | doc document documentation |
     confirm consult approval permission wait ask | act proceed ahead immediately straight directly | remove strip |
-    holland netherlands | renovate refit refurbish remodel redo |
+    holland netherlands | year annual | day daily | renovate refit refurbish remodel redo |
     config configuration setting |
     """,
     contrasts="""
