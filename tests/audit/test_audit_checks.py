@@ -23,6 +23,16 @@ def test_memories_alone_leave_every_other_check_unknown(run):
     assert all(each.examined == 0 and each.reason for each in result.checks if each.name != "content")
 
 
+def test_content_does_not_pass_on_memories_whose_owners_are_unknown(run):
+    rows = [
+        record("audit", f"h{number}", number, scope=None, op="add", memory=f"m{number}", after=text)
+        for number, text in ((1, "Lives in Leeds"), (2, "Lives in York"))
+    ]
+    content = check(run(rows), "content")
+    assert (content.status, content.examined) == ("unknown", 2)
+    assert "2 live memories of unknown owner" in content.reason
+
+
 def test_the_share_that_reaches_a_source_is_given_for_each_layer(run):
     rules = [
         record("memory", name, 9, text="Keeps bees", layer="rule", sources=[source])

@@ -59,3 +59,14 @@ def test_one_pointer_to_a_memory_does_not_show_that_the_missing_ones_are_to_memo
     cite_messages = [memory(f"m{number}", f"Rule {number} holds.", 3, f"gone-{number}") for number in (3, 4, 5)]
     records = memory("m1", "Ada plays the cello.", 1), memory("m2", "Ada is a cellist.", 2, "m1"), cite_messages
     assert cause(trace("m3", records, coverage("message", complete=False))) == "blind_spot"
+
+
+def test_memories_of_unknown_owners_are_rivals_only_on_the_users_word(trace):
+    rows = [
+        audit(f"h{number}", "add", f"m{number}", number, after=text, scope=None)
+        for number, text in ((1, "Lives in Leeds"), (2, "Lives in York"))
+    ]
+    assert cause(trace("m1", rows)) == "blind_spot"
+    verdict = trace("You live in Leeds.", rows, expected="She lives in York")["verdict"]
+    assert verdict["cause"] == "both_live"
+    assert "unknown" in verdict["summary"]

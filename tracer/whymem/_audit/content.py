@@ -62,6 +62,8 @@ class Content(Checker):
         """Set a live memory against the earlier ones."""
         memory = origins.memory
         self.count["live"] += 1
+        if memory.scope is None and case.history.is_ghost(memory):
+            self.count["ownerless"] += 1
         if memory.expires_at and memory.expires_at - self.now <= _SOON:
             self.count["expiring"] += 1
         if wrong_source.old_when_written(case, origins):
@@ -153,9 +155,14 @@ class Content(Checker):
             "old": "already old when written",
             "expiring": "expiring within 7 days",
         }
+        ownerless = (
+            f"conflicts cannot be judged for {counted(count['ownerless'], 'live memory')} of unknown owner; "
+            "add the store that holds the memories themselves"
+        )
         return self.result(
             count["live"],
-            f"{counted(count['live'], 'live memory')} compared",
+            ownerless if count["ownerless"] else f"{counted(count['live'], 'live memory')} compared",
+            decided=not count["ownerless"],
             lacking="there is no live memory",
             figures={
                 "duplicate_clusters": count["clusters"],

@@ -48,7 +48,7 @@ def words(some: Iterable[str]) -> str:
 
 
 def _owner_unknown(case: Case, record: Record) -> bool:
-    if record.scope is not None or not case.evidence.identity.asker:
+    if record.scope is not None:
         return False
     memory = case.history.memory(record.memory) if isinstance(record, Audit) else record
     return (

@@ -111,7 +111,9 @@ def _probe(case: Case, memory: Memory) -> list[tuple[Token, float]]:
 def _same_identity(case: Case, memory: Memory, other: Record) -> bool:
     if not memory.scope or not other.scope:
         # What is true for everyone is not contradicted by what is true for one person.
-        return not memory.scope and not other.scope
+        # One that only a history file shows has an owner all the same, and may be anyone's.
+        ownerless = memory.scope is None and case.history.is_ghost(memory)
+        return not memory.scope and not other.scope and not ownerless
     return case.evidence.relation(other) is Relation.SAME and compatible(memory.scope, other.scope)
 
 
