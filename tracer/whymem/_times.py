@@ -54,6 +54,14 @@ def parse_time(value: object) -> datetime:
     raise ValueError(f"{value!r:.80} is not a time; write it like 2026-05-02T14:30:00Z")
 
 
+def time_or_none(value: object) -> datetime | None:
+    """A stored time, or None if it is missing or unreadable. Some stores keep whatever their caller gave, unchecked."""
+    try:
+        return None if value is None else parse_time(value)
+    except ValueError:
+        return None
+
+
 def format_time(moment: datetime) -> str:
     """ISO 8601 that `parse_time` reads back with the same precision."""
     name = moment.tzname()

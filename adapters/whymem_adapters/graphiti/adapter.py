@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from whymem._records import Scope
 from whymem._scopes import scope_key
+from whymem._times import time_or_none
 from whymem.adapter import Adapter, Coverage, Gap, Record, RecordError, Selection, StoreError, parse_record
 from whymem_adapters.graphiti import queries, translate
 from whymem_adapters.graphiti.graphs import CypherError, Graphs, Parameters, Row
@@ -143,7 +144,7 @@ class GraphitiAdapter(Adapter):
         beginning = self._facts_by_beginning(graph, page) if listing is queries.FACTS else {}
         for row in page:
             if listing is queries.FACTS:
-                translated = translate.fact_fields(row, beginning.get(translate.time_of(row["invalid_at"]), ()))
+                translated = translate.fact_fields(row, beginning.get(time_or_none(row["invalid_at"]), ()))
             else:
                 translated = (
                     translate.episode_fields(row) if listing is queries.EPISODES else translate.entity_fields(row)
@@ -163,5 +164,5 @@ class GraphitiAdapter(Adapter):
         if ended := [str(row["uuid"]) for row in facts if row["expired_at"] and row["invalid_at"]]:
             for page in self._pages(graph, queries.SUCCESSORS, queries.BEGINS_AT_AN_END, {"ended": ended}):
                 for row in page:
-                    found.setdefault(translate.time_of(row["valid_at"]), []).append(row)
+                    found.setdefault(time_or_none(row["valid_at"]), []).append(row)
         return found

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from whymem._times import parse_time
+from whymem._times import time_or_none
 from whymem_adapters.graphiti.graphs import Row
 from whymem_adapters.graphiti.queries import SUMMARY_PREFIX
 
@@ -34,7 +34,7 @@ def episode_fields(row: Row) -> Iterator[Fields]:
         "thread": row["saga"] and f"{row['group_id']}/{row['saga']}",
         "channel": row["source_description"],
         "at": row["valid_at"] or row["created_at"],
-        "extra": _present(name=row["name"], ingested_at=time_of(row["created_at"])),
+        "extra": _present(name=row["name"], ingested_at=time_or_none(row["created_at"])),
         **(_spoken(text) if row["source"] == "message" else {"role": "document", "text": text}),
     }
 
@@ -53,7 +53,7 @@ def fact_fields(row: Row, candidates: Iterable[Row]) -> Iterator[Fields]:
         "valid_at": row["reference_time"],
         "embedding": row["vector"],
         "extra": _present(
-            relation=row["name"], true_from=time_of(row["valid_at"]), true_until=time_of(row["invalid_at"])
+            relation=row["name"], true_from=time_or_none(row["valid_at"]), true_until=time_or_none(row["invalid_at"])
         ),
         **_ending(row, candidates),
     }
@@ -77,13 +77,6 @@ def entity_fields(row: Row) -> Iterator[Fields]:
         }
 
 
-def time_of(value: object) -> datetime | None:
-    try:
-        return None if value is None else parse_time(value)
-    except ValueError:
-        return None
-
-
 def _spoken(text: str) -> Fields:
     speakers = list(_SPEAKER.finditer(text))
     if not speakers or speakers[0].start() or len({speaker[0] for speaker in speakers}) > 1:
@@ -96,13 +89,13 @@ def _spoken(text: str) -> Fields:
 
 def _ending(row: Row, candidates: Iterable[Row]) -> Fields:
     """Graphiti stamps the same two times on a fact that was contradicted and on one that came with an end date."""
-    ended, learned = time_of(row["invalid_at"]), time_of(row["expired_at"])
+    ended, learned = time_or_none(row["invalid_at"]), time_or_none(row["expired_at"])
     if ended is None:
         return {"retired_at": row["expired_at"]}
     if learned and (successors := _successors(row, ended, learned, candidates)):
         only = successors[0]["uuid"] if len(successors) == 1 else None
         return {"retired_at": max(ended, learned), "superseded_by": only}
-    told = time_of(row["reference_time"] or row["created_at"])
+    told = time_or_none(row["reference_time"] or row["created_at"])
     # A fact that was already over when it was told ("studied in Ghent") is history, and stays true.
     return {} if told and ended <= told else {"expires_at": ended}
 
@@ -112,8 +105,8 @@ def _successors(row: Row, ended: datetime, learned: datetime, candidates: Iterab
     found = [
         other
         for other in candidates
-        if time_of(other["valid_at"]) == ended
-        and (time_of(other["created_at"]) or learned) <= learned
+        if time_or_none(other["valid_at"]) == ended
+        and (time_or_none(other["created_at"]) or learned) <= learned
         and {other["subject"], other["object"]} & {row["subject"], row["object"]}
         and other["uuid"] != row["uuid"]
         and not (row["episodes"] and (other["episodes"] or [])[:1] == row["episodes"][:1])

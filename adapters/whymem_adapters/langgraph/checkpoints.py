@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from whymem._times import parse_time
+from whymem._times import time_or_none
 from whymem.adapter import Gap
 from whymem_adapters._db import Database, QueryError, Table
 from whymem_adapters.langgraph.serde import Unreadable, decode
@@ -124,7 +124,7 @@ class Checkpoints:
             except Unreadable as problem:
                 yield thread.id, problem
                 continue
-            identity, at = str(checkpoint.get("id") or identity), _time(checkpoint.get("ts"))
+            identity, at = str(checkpoint.get("id") or identity), time_or_none(checkpoint.get("ts"))
             for channel, value in checkpoint.get("channel_values", {}).items():
                 if not str(channel).startswith("__") and isinstance(value, list | dict):
                     yield thread.id, _Value(identity, True, str(channel), value, at)
@@ -143,7 +143,7 @@ class Checkpoints:
             WHERE {_holds_state("b.channel")} AND {self._needed()}"""
         ):
             try:
-                yield thread, _Value(str(identity), True, channel, decode(kind, data), _time(stamp))
+                yield thread, _Value(str(identity), True, channel, decode(kind, data), time_or_none(stamp))
             except Unreadable as problem:
                 yield thread, problem
 
@@ -164,13 +164,6 @@ class Checkpoints:
 
 def _holds_state(column: str) -> str:
     return f"(substr({column}, 1, 2) <> '__' AND substr({column}, 1, 6) <> 'branch')"
-
-
-def _time(value: object) -> datetime | None:
-    try:
-        return parse_time(value)
-    except ValueError:
-        return None
 
 
 def _time_in(checkpoint: str) -> datetime | None:

@@ -11,12 +11,13 @@ from msgspec import Struct
 
 from whymem._loaded import LoadedAdapter
 from whymem._textfile import json_values
+from whymem._times import time_or_none
 from whymem.adapter import Adapter, Coverage, Gap, Record, StoreError
 from whymem_adapters.letta.archive import INSERT
 from whymem_adapters.letta.blocks import PROMPTS, REWRITTEN, SHARED, Block, calls_of, changes_of
 from whymem_adapters.letta.edits import edits_of
 from whymem_adapters.letta.messages import Entry, thread_of
-from whymem_adapters.letta.model import Agent, Thread, time_or_none
+from whymem_adapters.letta.model import Agent, Thread
 from whymem_adapters.letta.translate import RECALL_ADVICE, Translation
 
 _ARCHIVED = re.compile(r"(\d+) total memories you created are stored in archival")

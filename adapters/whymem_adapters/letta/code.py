@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from whymem._loaded import LoadedAdapter
 from whymem._textfile import json_values
+from whymem._times import time_or_none
 from whymem.adapter import Coverage, Gap, Record, StoreError
 from whymem_adapters.letta.memory_folder import MemoryFolder
 from whymem_adapters.letta.messages import as_object, text_in, without_reminders
-from whymem_adapters.letta.model import Agent, Call, Prompt, Said, Thread, time_or_none
+from whymem_adapters.letta.model import Agent, Call, Prompt, Said, Thread
 from whymem_adapters.letta.translate import RECALL_ADVICE, Translation
 
 _SCHEMA = 2

@@ -9,7 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from whymem_adapters.letta.model import Call, Origin, Prompt, Said, Thread, time_or_none
+from whymem._times import time_or_none
+from whymem_adapters.letta.model import Call, Origin, Prompt, Said, Thread
 
 _REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
 _COMPILED = re.compile(r"(?:last recompiled|last modified): (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [AP]M) \S*?([+-]\d{4})")

@@ -6,7 +6,6 @@ from typing import Any
 from msgspec import Struct, field
 
 from whymem._records import Scope
-from whymem._times import parse_time
 
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 Origin = dict[str, str]
@@ -97,10 +96,3 @@ class Agent(Struct, kw_only=True):
     passages: list[Passage] = field(default_factory=list)
     all_passages: bool = False
     """Whether a passage that is not listed is known to be gone."""
-
-
-def time_or_none(value: object) -> datetime | None:
-    try:
-        return None if value is None else parse_time(value)
-    except ValueError:
-        return None

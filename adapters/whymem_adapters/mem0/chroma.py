@@ -9,10 +9,11 @@ from typing import Any
 
 from whymem._records import Scope
 from whymem._sqlite import connect, query
+from whymem._times import time_or_none
 from whymem.adapter import Gap, Selection
 from whymem_adapters.mem0.collection import Collection, Point, batches
 from whymem_adapters.mem0.hnsw import IndexFolder
-from whymem_adapters.mem0.payloads import SCOPE_KEYS, scope_of, time_of
+from whymem_adapters.mem0.payloads import SCOPE_KEYS, scope_of
 from whymem_adapters.mem0.sql import Condition, among, any_of, by_key, by_words, scan, sqlite_version
 
 _PAGE = 500
@@ -139,7 +140,9 @@ class ChromaCollection(Collection):
         for row, name, value, flag in values:
             payloads[row].setdefault(name, value if flag is None else bool(flag))
         return [
-            Point(str(key), payloads[row], time_of(at)) for row, key, at, segment in heads if segment == self._segment
+            Point(str(key), payloads[row], time_or_none(at))
+            for row, key, at, segment in heads
+            if segment == self._segment
         ]
 
 

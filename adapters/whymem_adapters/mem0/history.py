@@ -9,8 +9,9 @@ from urllib.parse import unquote
 from whymem._codec import plain
 from whymem._records import Scope
 from whymem._sqlite import query
+from whymem._times import time_or_none
 from whymem.adapter import Audit, Message, Selection
-from whymem_adapters.mem0.payloads import SCOPE_KEYS, scope_of, time_of
+from whymem_adapters.mem0.payloads import SCOPE_KEYS, scope_of
 from whymem_adapters.mem0.sql import ALWAYS, Condition, among, any_of, by_key, by_words, last_row, scan
 
 KEPT_MESSAGES = 10
@@ -95,7 +96,7 @@ class HistoryFile:
         action = (_text(event) or "").lower() or None
         # `created_at` is always the memory's creation, so it says nothing of when a later change was made.
         stamp = created if action == "add" else updated
-        at = time_of(stamp)
+        at = time_or_none(stamp)
         extra = {"role": _text(role), "time": _text(stamp) if at is None else None}
         return Audit(
             id=_text(key) or f"audit:{seq}",
@@ -119,7 +120,7 @@ class HistoryFile:
             role=(_text(role) or "").lower() or None,
             author=_text(name),
             text=_text(content) or "",
-            at=time_of(created),
+            at=time_or_none(created),
             seq=seq,
             origin={"store": str(self.path), "table": "messages", "key": _text(key) or str(seq)},
         )

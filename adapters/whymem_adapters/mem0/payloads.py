@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from whymem._codec import plain
 from whymem._records import Scope
-from whymem._times import parse_time
+from whymem._times import time_or_none
 from whymem.adapter import Entity, Memory, RecordError, SearchProfile
 
 Payload = Mapping[str, Any]
@@ -50,14 +50,6 @@ def scope_of(payload: Payload) -> Scope | None:
     return {key: str(value) for key, value in scope.items() if value is not None and value != ""} or None
 
 
-def time_of(value: object) -> datetime | None:
-    """A stored time, or None: Mem0 keeps whatever the caller gave as `created_at`, unchecked."""
-    try:
-        return None if value is None else parse_time(value)
-    except ValueError:
-        return None
-
-
 def is_own_stamp(value: object) -> bool:
     """Whether a time is spelled as Mem0's own clock spells it."""
     return isinstance(value, str) and _OWN_STAMP.fullmatch(value) is not None
@@ -71,8 +63,8 @@ def memory_from(
     if text is None:
         raise RecordError("its payload has no `data`")
     times = {
-        "created_at": time_of(payload.get("created_at")),
-        "updated_at": time_of(payload.get("updated_at")),
+        "created_at": time_or_none(payload.get("created_at")),
+        "updated_at": time_or_none(payload.get("updated_at")),
         # Before 2.x this key was only the caller's metadata, and hid nothing.
         "expiration_date": _end_of_day(payload.get("expiration_date")) if is_from_v2(payload) else None,
     }

@@ -57,13 +57,6 @@ def word(value: Any) -> str | None:
     return str(value) if type(value) in (str, int) and value != "" else None
 
 
-def time_of(value: Any) -> datetime | None:
-    try:
-        return parse_time(value)
-    except ValueError:
-        return None
-
-
 def fields(value: Any) -> Mapping[str, Any]:
     return value if isinstance(value, Mapping) else {}
 

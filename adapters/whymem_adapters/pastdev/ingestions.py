@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from whymem._times import format_time
+from whymem._times import format_time, time_or_none
 from whymem.adapter import Gap, Job
 from whymem_adapters._logfiles import digest
-from whymem_adapters.pastdev.calls import Call, fields, items, time_of, word
+from whymem_adapters.pastdev.calls import Call, fields, items, word
 
 # How long "not settled yet" stays good for. An ingestion takes seconds to minutes, so the state of one that
 # nobody has asked about for longer is unknown, and must not be blamed.
@@ -167,7 +167,7 @@ class Ingestions:
                 return None
             last.ingestion = ingestion
             return last
-        occurred_at = time_of(details.get("timestamp")) or call.at
+        occurred_at = time_or_none(details.get("timestamp")) or call.at
         source = Source(source_id(key, len(revisions)), key, text, occurred_at, details, call.origin, ingestion)
         source.owner = word(details.get("identity"))
         if last is not None:

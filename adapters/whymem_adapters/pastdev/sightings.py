@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from whymem._saved_recall import ranked_results
+from whymem._times import time_or_none
 from whymem.adapter import Hit, Memory
 from whymem_adapters._logfiles import digest
-from whymem_adapters.pastdev.calls import Call, fields, items, time_of, word
+from whymem_adapters.pastdev.calls import Call, fields, items, word
 from whymem_adapters.pastdev.ingestions import Ingestions, Source, source_id
 
 
@@ -75,7 +76,10 @@ class Sightings:
         if call.identity:
             for readers in (sighting.readers, *(source.readers for source in sighting.known_sources)):
                 readers.add(call.identity)
-        superseded_at, as_of = time_of(artifact.get("supersededAt")), time_of(call.request.get("queryTimestamp"))
+        superseded_at, as_of = (
+            time_or_none(artifact.get("supersededAt")),
+            time_or_none(call.request.get("queryTimestamp")),
+        )
         if superseded_at is None or (as_of is not None and as_of < superseded_at):
             sighting.current_at, sighting.superseded_at = call.at, None
         elif sighting.superseded_at is None:
@@ -97,7 +101,7 @@ class Sightings:
         if not revisions:
             if not excerpts:
                 return source_id(key), None
-            source = Source(source_id(key), key, "", time_of(cited.get("occurredAt")), cited, call.origin)
+            source = Source(source_id(key), key, "", time_or_none(cited.get("occurredAt")), cited, call.origin)
             revisions = self._revisions[key] = [source]
         quoting = [source for source in revisions if all(text in source.text for text in excerpts)]
         source = (quoting or revisions)[-1]
@@ -123,7 +127,7 @@ def _memory(sighting: _Sighting, later: _Sighting | None) -> Memory:
         layer=word(artifact.get("kind")),
         sources=tuple(sighting.sources) or None,
         at=sighting.written_at,
-        valid_at=time_of(sighting.result.get("occurredAt") or artifact.get("occurredAt")),
+        valid_at=time_or_none(sighting.result.get("occurredAt") or artifact.get("occurredAt")),
         retired_at=min(filter(None, ends), default=None),
         superseded_by=later.id if later else None,
         origin=sighting.first.origin,
