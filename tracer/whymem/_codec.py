@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
 from typing import Any
 
+from msgspec import Struct
+
 from whymem._errors import RecordError
 from whymem._records import KINDS, Hit, Record, Scope
 from whymem._scopes import parse_scope
@@ -43,6 +45,10 @@ def record_to_dict(record: Record, *, embedding: bool = True) -> dict[str, Any]:
         if value is not None and (embedding or name != "embedding"):
             data[name] = value if type(value) is str else plain(value)
     return data
+
+
+def plain_fields(item: Struct) -> dict[str, Any]:
+    return {name: plain(getattr(item, name)) for name in item.__struct_fields__}
 
 
 def plain(value: object) -> Any:

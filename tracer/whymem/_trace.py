@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from whymem._causes import CLASS_OF
-from whymem._codec import plain, record_to_dict
+from whymem._codec import plain, plain_fields, record_to_dict
 from whymem._records import Record, Scope, text_of
 from whymem._request import Request
 
@@ -140,9 +140,9 @@ class Trace(Struct, frozen=True, kw_only=True):
             "notes": list(self.notes),
             "moment": plain(self.moment),
             "scope": self.scope,
-            "stations": [_fields(station) for station in self.stations],
+            "stations": [plain_fields(station) for station in self.stations],
             "roles": dict(self.roles),
-            "candidates": [_fields(candidate) for candidate in self.candidates],
+            "candidates": [plain_fields(candidate) for candidate in self.candidates],
             "close_call": self.close_call,
             "ruled_out": [{"class": entry.class_, "reason": entry.reason} for entry in self.ruled_out],
         }
@@ -155,7 +155,3 @@ class Trace(Struct, frozen=True, kw_only=True):
         graph.add_nodes_from((key, {"record": record}) for key, record in self.records.items())
         graph.add_edges_from((hop.from_, hop.to, {"basis": hop.basis, "evidence": hop.evidence}) for hop in self.hops)
         return graph
-
-
-def _fields(item: Struct) -> dict[str, Any]:
-    return {name: plain(getattr(item, name)) for name in item.__struct_fields__}

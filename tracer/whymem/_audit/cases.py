@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
 
-from whymem._audit.checker import Checker, Found, counted, percent
+from whymem._audit.checker import Checker, Found, percent
 from whymem._audit.desk import NO_ANSWER
 from whymem._audit.held import Held, Report
 from whymem._audit.model import Breach, Check
@@ -21,6 +21,7 @@ from whymem._evidence.identity import compatible
 from whymem._match.detect import detect_language
 from whymem._match.lexicon import fold, lexicon_for
 from whymem._match.matcher import Matcher, surfaces
+from whymem._plurals import counted
 from whymem._records import Audit, Gap, Memory, Recall, Scope, text_of
 from whymem._request import Request
 from whymem._saved_recall import read_saved_recall

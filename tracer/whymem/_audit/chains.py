@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from whymem._audit.checker import Checker, Found, counted, percent
+from whymem._audit.checker import Checker, Found, percent
 from whymem._audit.content import Content
 from whymem._audit.doubts import is_doubtful
 from whymem._audit.held import Held
@@ -17,6 +17,7 @@ from whymem._audit.quiet import plain_source
 from whymem._audit.skim import Skim
 from whymem._diagnose import failed_join, missing_settlement, order, wrong_source
 from whymem._evidence.history import State
+from whymem._plurals import counted
 from whymem._records import Audit, Memory, Message
 from whymem._walk.backward import Chain, walk_back
 from whymem._walk.case import Case

@@ -94,11 +94,6 @@ class Checker:
         )
 
 
-def counted(number: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "es" if noun.endswith("ch") else noun + "s"
-    return f"{number:,} {noun if number == 1 else plural}"
-
-
 def percent(part: float, whole: float) -> str:
     """A share that is never rounded to none or to all."""
     share = 100 * part / whole if whole else 0.0

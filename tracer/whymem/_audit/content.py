@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.checker import Checker, Found
 from whymem._audit.desk import Desk
 from whymem._audit.held import Held
 from whymem._audit.model import Check
@@ -18,6 +18,7 @@ from whymem._evidence.identity import owner_of
 from whymem._match.contrary import corrects, disagreement, says_the_same
 from whymem._match.habits import opposite_habits
 from whymem._match.tokens import Kind
+from whymem._plurals import counted
 from whymem._records import Memory, Message, text_of
 from whymem._scopes import sees
 from whymem._times import surely_before

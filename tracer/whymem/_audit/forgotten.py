@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.checker import Checker, Found
 from whymem._audit.held import Held
 from whymem._audit.model import Breach, Check
 from whymem._evidence.identity import Identity
+from whymem._plurals import counted
 from whymem._records import KINDS, Audit, Entity, Memory, Recall, Record, Scope, searchable_text
 from whymem._request import Request
 from whymem._scopes import format_scope

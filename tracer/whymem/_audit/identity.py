@@ -6,7 +6,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.checker import Checker, Found
 from whymem._audit.desk import NO_ANSWER, Desk, following
 from whymem._audit.held import Held
 from whymem._audit.model import Check
@@ -15,6 +15,7 @@ from whymem._diagnose.finding import said
 from whymem._evidence.identity import Relation, names_of, squeezed
 from whymem._match.claims import Match
 from whymem._match.speech import tells_apart
+from whymem._plurals import counted
 from whymem._records import Entity, Memory, Recall, Scope
 from whymem._request import Request
 from whymem._scopes import ScopeKey, format_scope, scope_key

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from whymem._audit.chains import NO_LAYER
-from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.checker import Checker, Found
 from whymem._audit.desk import Desk
 from whymem._audit.held import Held
 from whymem._audit.model import Breach, Check
 from whymem._audit.settlement import has_failed, only_removes
 from whymem._evidence.history import time_key
+from whymem._plurals import counted
 from whymem._records import Audit, Job, Memory
 from whymem._request import Request
 from whymem._times import format_time, human_time

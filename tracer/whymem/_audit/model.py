@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from whymem._codec import plain
+from whymem._codec import plain, plain_fields
 from whymem._records import Record, Scope
 from whymem._request import Request
 from whymem._trace import Finding
@@ -153,11 +153,7 @@ class AuditResult(Struct, frozen=True, kw_only=True):
             "moment": plain(self.moment),
             "scope": self.scope,
             "counts": self.counts,
-            "scores": self.scores and _fields(self.scores),
+            "scores": self.scores and plain_fields(self.scores),
             "last_run": plain(self.last_run),
-            "changes": [_fields(change) for change in self.changes],
+            "changes": [plain_fields(change) for change in self.changes],
         }
-
-
-def _fields(item: Struct) -> dict[str, Any]:
-    return {name: plain(getattr(item, name)) for name in item.__struct_fields__}

@@ -10,12 +10,13 @@ from typing import Annotated
 from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.checker import Checker, Found
 from whymem._audit.held import Held
 from whymem._audit.lineage import Lineage, Roots
 from whymem._audit.model import AuditFinding, Breach, Check
 from whymem._audit.rulefile import Document, validated
 from whymem._errors import RequestError
+from whymem._plurals import counted
 from whymem._records import Job, Memory, Record, searchable_text
 from whymem._request import Request
 from whymem._times import human_span

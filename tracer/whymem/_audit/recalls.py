@@ -4,13 +4,14 @@ from collections import Counter
 from datetime import datetime
 from statistics import median
 
-from whymem._audit.checker import Checker, Found, counted, percent
+from whymem._audit.checker import Checker, Found, percent
 from whymem._audit.desk import Desk
 from whymem._audit.held import Held
 from whymem._audit.model import Check, Scores
 from whymem._audit.scores import describe_scores
 from whymem._diagnose import not_memory, retrieval_miss
 from whymem._evidence.history import time_key
+from whymem._plurals import counted
 from whymem._records import Recall
 from whymem._trace import Finding
 from whymem._walk.case import offered_nothing, returned_count

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from whymem._audit.chains import Chains
-from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.checker import Checker, Found
 from whymem._audit.content import Content
 from whymem._audit.desk import Desk
 from whymem._audit.groups import Groups
@@ -25,6 +25,7 @@ from whymem._audit.skim import skim
 from whymem._audit.vectors import Vectors
 from whymem._evidence.history import State
 from whymem._evidence.source import Limits
+from whymem._plurals import counted
 from whymem._records import KINDS, Memory, Message, Record, Scope, pointers
 from whymem._redact.replies import exchanges, secrets_in_reply
 from whymem._replay import load_embedder

@@ -2,11 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.checker import Checker, Found
 from whymem._audit.desk import Desk
 from whymem._audit.held import Held
 from whymem._audit.model import Check
 from whymem._diagnose import missing_settlement, order
+from whymem._plurals import counted
 from whymem._records import Audit, Job, Memory
 from whymem._times import human_span
 

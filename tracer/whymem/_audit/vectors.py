@@ -3,13 +3,14 @@
 from collections import Counter
 from datetime import datetime
 
-from whymem._audit.checker import Checker, Found, counted
+from whymem._audit.checker import Checker, Found
 from whymem._audit.desk import Desk, following
 from whymem._audit.held import Held
 from whymem._audit.model import Check
 from whymem._contract import Selection
 from whymem._diagnose.finding import said
 from whymem._diagnose.retrieval_miss import vector_fault
+from whymem._plurals import counted
 from whymem._records import Memory
 from whymem._replay import Embedder, check_vectors
 from whymem._trace import Finding

@@ -6,7 +6,8 @@ from rich.tree import Tree
 
 from whymem._describe import facts, gist, title
 from whymem._impact.model import Impact, Reached
-from whymem._impact.wording import counted, summary
+from whymem._impact.wording import summary
+from whymem._plurals import counted_or_no
 from whymem._records import Record
 from whymem._scopes import format_scope
 from whymem._times import human_time
@@ -32,7 +33,7 @@ def print_impact(console: Console, impact: Impact) -> None:
     if impact.scopes or impact.notes or impact.blind_spots:
         console.print()
     for each in impact.scopes[:_MOST_SCOPES]:
-        counts = f"{counted(each.recalls, 'recall')}, {counted(each.answers, 'answer')}"
+        counts = f"{counted_or_no(each.recalls, 'recall')}, {counted_or_no(each.answers, 'answer')}"
         times = f"; first {human_time(each.first)}, last {human_time(each.last)}" if each.first else ""
         print_line(console, "reached: ", f"{format_scope(each.scope)}: {counts}{times}")
     if len(impact.scopes) > _MOST_SCOPES:

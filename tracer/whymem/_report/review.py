@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from whymem._batch import Line
 from whymem._causes import CLASS_OF, is_failure
-from whymem._impact.wording import counted
+from whymem._plurals import counted, counted_or_no
 from whymem._records import text_of
 from whymem._report.actions import PREVENTION
 from whymem._report.masking import Masking
@@ -51,7 +51,7 @@ def review(tracer: Tracer, lines: Sequence[Line], batch: str, defaults: Request,
     words[2:3] = ["--batch", batch]
     now = datetime.now(UTC)
     page = {
-        "heading": f"Review of {counted(len(lines), 'request')}",
+        "heading": f"Review of {counted_or_no(len(lines), 'request')}",
         "summary": _summary(classes, len(groups), len(lines) - len(traced)),
         "counts": [
             (
@@ -75,7 +75,7 @@ def review(tracer: Tracer, lines: Sequence[Line], batch: str, defaults: Request,
         "intact": [_incident(line, trace, masking) for line, trace in traced if trace.verdict.class_ == "intact"],
         "errors": [masking.text(line.error) for line in lines if line.error],
         "blind_spots": [
-            f"{masking.sentence(spot)} ({counted(count, 'request')})"
+            f"{masking.sentence(spot)} ({counted_or_no(count, 'request')})"
             for spot, count in Counter(spot for _, trace in traced for spot in trace.blind_spots).most_common(20)
         ],
         "command": masking.command(words),
@@ -89,7 +89,8 @@ def _summary(classes: Counter[str], faults: int, bad: int) -> str:
         return f"No request was traced, and {counted(bad, 'line')} could not be." if bad else "No request was traced."
     failures = sum(count for name, count in classes.items() if is_failure(name))
     found = (
-        f"{counted(failures, 'incident')} {'comes' if failures == 1 else 'come'} down to {counted(faults, 'fault')}."
+        f"{counted(failures, 'incident')} {'comes' if failures == 1 else 'come'} "
+        f"down to {counted_or_no(faults, 'fault')}."
         if failures
         else "No fault was found."
     )
@@ -119,7 +120,7 @@ def _fault(group: list[tuple[Line, Trace]], masking: Masking) -> Fault:
     actions = [("Repair", masking.repair(each.verdict.fix)) for each in examples]
     actions += [("Prevent", PREVENTION[cause]) for cause in causes if cause in PREVENTION]
     return Fault(
-        count=counted(len(group), "incident"),
+        count=counted_or_no(len(group), "incident"),
         verdicts=[verdict_of(each.verdict, masking) for each in examples],
         culprit=quotation(culprit, masking, part="culprit") if culprit else None,
         incidents=[_incident(line, trace, masking) for line, trace in group],

@@ -4,6 +4,7 @@ from rich.text import Text
 
 from whymem._audit.model import AuditFinding, AuditResult, Check
 from whymem._describe import gist
+from whymem._plurals import counted
 from whymem._scopes import format_scope
 from whymem._tui.drawings.lines import BAD, MUTED, fitted, line, name, packed, sections, spread, wrapped
 from whymem._tui.drawings.subject import Drawing
@@ -16,7 +17,7 @@ _MOST_SENTENCES = 50
 def draw_outcome(result: AuditResult, width: int) -> list[Text]:
     count = len(result.findings)
     mark, style = _MARKS[result.status]
-    found = f"{count:,} finding{'s' * (count != 1)}" if count else "no findings"
+    found = counted(count, "finding") if count else "no findings"
     told = "nothing could be checked" if result.status == "unknown" else found
     statuses = [check.status for check in result.checks]
     tally = (

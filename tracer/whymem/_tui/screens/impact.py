@@ -9,7 +9,8 @@ from textual.containers import Container
 
 from whymem._describe import gist
 from whymem._impact import Impact, Reached, find_impact
-from whymem._impact.wording import counted, summary
+from whymem._impact.wording import summary
+from whymem._plurals import counted_or_no
 from whymem._request import Request
 from whymem._scopes import format_scope
 from whymem._trace import Hop
@@ -118,7 +119,7 @@ def _draw_reached(reached: Reached, width: int) -> list[Text]:
 
 def _draw_scopes(impact: Impact, width: int) -> list[Text]:
     scopes = [
-        f"{format_scope(each.scope)}: {counted(each.recalls, 'recall')}, {counted(each.answers, 'answer')}"
+        f"{format_scope(each.scope)}: {counted_or_no(each.recalls, 'recall')}, {counted_or_no(each.answers, 'answer')}"
         + (f"; first {clock(each.first)}, last {clock(each.last)}" if each.first else "")
         for each in impact.scopes[:500]
     ]
