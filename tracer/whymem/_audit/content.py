@@ -63,7 +63,7 @@ class Content(Checker):
         """Set a live memory against the earlier ones."""
         memory = origins.memory
         self.count["live"] += 1
-        if memory.scope is None and case.history.is_ghost(memory):
+        if case.history.is_ownerless(memory):
             self.count["ownerless"] += 1
         if memory.expires_at and memory.expires_at - self.now <= _SOON:
             self.count["expiring"] += 1

@@ -51,9 +51,4 @@ def _owner_unknown(case: Case, record: Record) -> bool:
     if record.scope is not None:
         return False
     memory = case.history.memory(record.memory) if isinstance(record, Audit) else record
-    return (
-        isinstance(memory, Memory)
-        and memory.scope is None
-        and case.history.is_ghost(memory)
-        and bool(case.history.rows(memory.id))
-    )
+    return isinstance(memory, Memory) and case.history.is_ownerless(memory) and bool(case.history.rows(memory.id))

@@ -93,6 +93,10 @@ class History:
         """Whether the store has no row for it."""
         return memory.id not in self._pool.by_id
 
+    def is_ownerless(self, memory: Memory) -> bool:
+        """Whether it is a ghost whose rows name no scope. It has an owner all the same, and may be anyone's."""
+        return memory.scope is None and self.is_ghost(memory)
+
     def versions(self, memory: Memory) -> list[Version]:
         """Every text that the memory held or was meant to hold, oldest first."""
         if memory.id not in self._versions:

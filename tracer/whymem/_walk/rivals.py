@@ -111,9 +111,7 @@ def _probe(case: Case, memory: Memory) -> list[tuple[Token, float]]:
 def _same_identity(case: Case, memory: Memory, other: Record) -> bool:
     if not memory.scope or not other.scope:
         # What is true for everyone is not contradicted by what is true for one person.
-        # One that only a history file shows has an owner all the same, and may be anyone's.
-        ownerless = memory.scope is None and case.history.is_ghost(memory)
-        return not memory.scope and not other.scope and not ownerless
+        return not memory.scope and not other.scope and not case.history.is_ownerless(memory)
     return case.evidence.relation(other) is Relation.SAME and compatible(memory.scope, other.scope)
 
 
