@@ -58,12 +58,11 @@ def support(matcher: Matcher, memory: Text, turn: Turn) -> tuple[float, float]:
     if any(is_date(token) for token, _ in weighted):
         stated = Bag(stated.tokens + implied_dates(turn.text, turn.at), stated.lexicon)
     before = turn.before
-    replies = before is not None and (any(clause.asks for clause in before.clauses) or agrees(turn.text))
+    was_asked = before is not None and any(clause.asks for clause in before.clauses)
+    replies = was_asked or (before is not None and agrees(turn.text))
     # A bare yes or no says all that its question did.
-    bare = replies and len(turn.text.whole.content) <= 1 and (agrees(turn.text) or refuses(turn.text))
-    borrowed = (
-        WEIGHTS.asked + 0.1 if bare and before and any(clause.asks for clause in before.clauses) else WEIGHTS.before
-    )
+    bare = was_asked and len(turn.text.whole.content) <= 1 and (agrees(turn.text) or refuses(turn.text))
+    borrowed = WEIGHTS.asked + 0.1 if bare else WEIGHTS.before
     said = total = counted = count = 0.0
     for place, (token, weight) in enumerate(weighted):
         own = stated.find(token)[0] or WEIGHTS.asked * turn.text.whole.find(token)[0]

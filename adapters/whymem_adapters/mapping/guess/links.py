@@ -8,7 +8,6 @@ from whymem_adapters.mapping.guess.kinds import KEYLIKE, best
 from whymem_adapters.mapping.guess.survey import Field, Sheet
 from whymem_adapters.mapping.guess.words import FIELDS, TABLES, fit, stem, words
 
-_ORIGINS = ("message", "memory", "answer")
 _ONE_KIND = {
     "recall": "recall",
     "recalls": "recall",
