@@ -74,8 +74,9 @@ class Corpus:
         code = detect_language(filter(None, texts), self._language) or self._language
         if code not in self._lookups:
             lexicon = lexicon_for(code)
-            matcher = Matcher(lexicon, self._memories, self._messages, owners=self._owners, authors=self._authors)
-            matcher.memories.bounded = matcher.messages.bounded = self._bounded
+            memories, messages = Index(self._memories, lexicon), Index(self._messages, lexicon)
+            memories.bounded = messages.bounded = self._bounded
+            matcher = Matcher(lexicon, memories, messages, owners=self._owners, authors=self._authors)
             self._lookups[code] = Lookup(matcher, Index(self._answers, lexicon))
         return self._lookups[code]
 

@@ -1,8 +1,8 @@
 """Finding the few texts worth reading closely among many."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property, lru_cache
 from itertools import chain, islice
 from operator import itemgetter
@@ -26,33 +26,39 @@ _RARE = 60
 _NUMBER = re.compile(r"\d+")
 _LETTERS = re.compile(r"[A-Za-z](?<![0-9A-Za-z].)[A-Za-z]*+(?![0-9])")
 _STRETCH = re.compile(r".{1,100000}\S*", re.DOTALL)
-_Query = tuple[tuple[Token, float], ...]
+
+Query = tuple[tuple[Token, float], ...]
+Holders = list[tuple[float, list[tuple[float, Set[int]]]]]
+"""Each token's weight, and the texts that hold each of its forms, with how much that form counts. Strongest first."""
+Ranking = Iterable[tuple[float, list[int]]]
+"""Each score with its texts, best first."""
 
 
 class Index:
-    """Terms to the texts that hold them. Each distinct word is analysed once, however often it occurs."""
+    """Terms to the texts that hold them. Each distinct word is analysed once, however often it occurs.
+
+    Ask it whatever concerns all the texts. Going through `texts` instead would read a snapshot's scope whole.
+    """
 
     def __init__(self, texts: Sequence[str], lexicon: Lexicon) -> None:
         self.texts = texts
         self.lexicon = lexicon
         self.bounded = False
         """Whether a search of many texts scores only a fixed number, for work that makes one for each text."""
-        self._places: dict[str, frozenset[int]] = {}
+        self._places: dict[str, Set[int]] = {}
         self._related: dict[str, list[str]] = {}
-        self._last_search: tuple[_Query, list[tuple[float, list[int]]]] | None = None
+        self._last_search: tuple[Query, Ranking] | None = None
 
-    def places(self, term: str) -> frozenset[int]:
+    def places(self, term: str) -> Set[int]:
         """The texts that hold exactly this term."""
         if term not in self._places:
-            found = frozenset(chain.from_iterable(self._postings.get(term, ())))
-            others = [place for place in self._with_digits if place not in found and self._has_value(place, term)]
-            self._places[term] = found.union(others) if others else found
+            self._places[term] = self._find(term)
         return self._places[term]
 
     def related(self, term: str) -> list[str]:
         """The other terms here that can stand for this one."""
         if term not in self._related:
-            similar = {other for end in _ends(term) for other in self._by_end.get(end, ())}
+            similar = {other for end in ends(term) for other in self._with_end(end)}
             kin = {other for other in similar if other != term and akin(term, other)}
             self._related[term] = sorted(kin)
         return self._related[term]
@@ -61,26 +67,34 @@ class Index:
         """Whether any text holds this token in any form."""
         if token.is_value:
             return any(map(self.places, (token.term, *token.forms)))
-        return token.term in self._postings or bool(self.related(token.term))
+        return self._has_term(token.term) or bool(self.related(token.term))
 
     def writes_small(self, token: Token) -> bool:
         """Whether this word occurs in lower case, so that a capital does not make it a name."""
         word = token.surface.lower()
-        return any(word + mark in self._by_word for mark in ("", ".", ",", "?", "!", "s"))
+        return any(self._has_word(word + mark) for mark in ("", ".", ",", "?", "!", "s"))
+
+    def contains(self, part: str) -> bool:
+        """Whether any text has these very characters in it."""
+        return any(part in text for text in self.texts)
+
+    def openers(self) -> Counter[str]:
+        """How many texts open with each word."""
+        if self.lexicon.code in ("zh", "ja"):
+            return Counter(text[:2] for _, text in self._analysed())
+        words = (text[:40].partition(" ")[0] for _, text in self._analysed())
+        return Counter(word.removesuffix("'s").removesuffix("’s") for word in words)
 
     def shortlist(
         self, weighted: Iterable[tuple[Token, float]], limit: int, allowed: Callable[[int], bool] | None = None
     ) -> list[int]:
         """The texts that hold most of these tokens' weight, best first, without those far behind the first few."""
-        ranked = self._scored(tuple(weighted))
         listed: list[int] = []
         best = 0.0
-        for score, tied in ranked:
+        for score, places in self._ranking(tuple(weighted)):
             if len(listed) >= _ALWAYS_LISTED and score < _FAR_BEHIND * best:
                 break
-            if len(tied) > 1:
-                # Ties fall to the shorter text and then the alphabet, never to the order of the rows.
-                tied = sorted(sorted(tied, key=self.texts.__getitem__), key=self._lengths.__getitem__)
+            tied = self._in_order(places) if len(places) > 1 else places
             best = best if listed else score
             room = limit if score >= _FAR_BEHIND * best else min(limit, _ALWAYS_LISTED)
             listed += islice(filter(allowed, tied) if allowed else tied, room - len(listed))
@@ -88,28 +102,45 @@ class Index:
                 break
         return listed
 
-    def _scored(self, weighted: _Query) -> list[tuple[float, list[int]]]:
-        """Each score with its texts, best first. A search is often repeated at once with another filter."""
+    def _ranking(self, weighted: Query) -> Ranking:
+        # A search is often repeated at once with another filter.
         if (last := self._last_search) and last[0] == weighted:
             return last[1]
-        holders = [(weight, list(self._holders(token))) for token, weight in weighted]
-        likely = _likely([found for _, found in holders]) if self.bounded and len(self.texts) > _BOUNDED_ABOVE else None
-        scores: dict[int, float] = {}
-        for weight, found in holders:
-            seen: frozenset[int] = frozenset()
-            for strength, holding in found:
-                gain, places = weight * strength, holding if likely is None else holding & likely
-                for place in places - seen if seen else places:
-                    scores[place] = scores.get(place, 0.0) + gain
-                seen = seen | places if seen else places
-        by_score: dict[float, list[int]] = defaultdict(list)
-        for place, score in scores.items():
-            by_score[score].append(place)
-        ranked = sorted(by_score.items(), key=itemgetter(0), reverse=True)
+        ranked = self._ranked([(weight, list(self._holders(token))) for token, weight in weighted])
         self._last_search = (weighted, ranked)
         return ranked
 
-    def _holders(self, token: Token) -> Iterator[tuple[float, frozenset[int]]]:
+    def _ranked(self, holders: Holders) -> Ranking:
+        likely = _likely([found for _, found in holders]) if self.bounded and len(self.texts) > _BOUNDED_ABOVE else None
+        return sorted(by_score(holders, likely).items(), key=itemgetter(0), reverse=True)
+
+    def _in_order(self, tied: list[int]) -> Iterable[int]:
+        """Ties fall to the shorter text and then the alphabet. Only equal texts keep the order of the rows."""
+        return sorted(sorted(sorted(tied), key=self.texts.__getitem__), key=self._lengths.__getitem__)
+
+    def _find(self, term: str) -> Set[int]:
+        found = frozenset(chain.from_iterable(self._postings.get(term, ())))
+        long = self._with_digits if term == _ANY_NUMBER or _NUMBER.search(term) else ()
+        others = [place for place in long if place not in found and self._has_value(place, term)]
+        return found.union(others) if others else found
+
+    def _has_term(self, term: str) -> bool:
+        return term in self._postings
+
+    def _has_word(self, written: str) -> bool:
+        return written in self._by_word
+
+    def _with_end(self, end: str) -> Iterable[str]:
+        return self._by_end.get(end, ())
+
+    def _analysed(self) -> Iterable[tuple[int, str]]:
+        """The texts that this object analyses itself, with their places."""
+        return enumerate(self.texts)
+
+    def _long(self) -> Iterable[tuple[int, str]]:
+        return ((place, text) for place, text in self._analysed() if len(text) > LONGEST)
+
+    def _holders(self, token: Token) -> Iterator[tuple[float, Set[int]]]:
         yield 1.0, self.places(token.term)
         for term in token.forms if token.is_value else self.related(token.term):
             yield NEAR, self.places(term)
@@ -139,14 +170,13 @@ class Index:
     @cached_property
     def _with_digits(self) -> dict[int, str]:
         """The words with a digit in each long text, one a line. A log or a table has too many to analyse them all."""
-        long = ((place, text) for place, text in enumerate(self.texts) if len(text) > LONGEST)
-        return {place: words for place, text in long if (words := _long_words(text)[1])}
+        return {place: words for place, text in self._long() if (words := _long_words(text)[1])}
 
     @cached_property
     def _by_word(self) -> dict[str, list[int]]:
         by_word: dict[str, list[int]] = defaultdict(list)
-        for place, text in enumerate(self.texts):
-            for word in (text if len(text) <= LONGEST else _long_words(text)[0]).split():
+        for place, text in self._analysed():
+            for word in words_of(text):
                 by_word[word].append(place)
         return by_word
 
@@ -159,7 +189,7 @@ class Index:
                 for term in _terms(read_text(text, self.lexicon).tokens):
                     postings[term].append([place])
             # That reads only the start of a long text, so its words are indexed one by one as well.
-            long = {place for place, text in enumerate(self.texts) if len(text) > LONGEST}
+            long = {place for place, _ in self._long()}
             if not long:
                 return dict(postings)
         for written, holders in self._by_word.items():
@@ -180,7 +210,7 @@ class Index:
     def _by_end(self) -> dict[str, list[str]]:
         by_end: dict[str, list[str]] = defaultdict(list)
         for term in filter(str.isalpha, self._postings):
-            for end in _ends(term):
+            for end in ends(term):
                 by_end[end].append(term)
         return by_end
 
@@ -196,7 +226,28 @@ class Index:
         return {term for part in parts for term in _terms(tokenize(f"a {part}", self.lexicon).tokens)}
 
 
-def _likely(holders: list[list[tuple[float, frozenset[int]]]]) -> frozenset[int]:
+def by_score(holders: Holders, among: Set[int] | None) -> dict[float, list[int]]:
+    """The texts that hold any of the tokens, or just those `among` some, by the weight that they hold."""
+    scores: dict[int, float] = {}
+    for weight, found in holders:
+        seen: Set[int] = frozenset()
+        for strength, holding in found:
+            gain, places = weight * strength, holding if among is None else holding & among
+            for place in places - seen if seen else places:
+                scores[place] = scores.get(place, 0.0) + gain
+            seen = seen | places if seen else places
+    grouped: dict[float, list[int]] = defaultdict(list)
+    for place, score in scores.items():
+        grouped[score].append(place)
+    return grouped
+
+
+def words_of(text: str) -> list[str]:
+    """The words that a text is indexed by, as they are written."""
+    return (text if len(text) <= LONGEST else _long_words(text)[0]).split()
+
+
+def _likely(holders: list[list[tuple[float, Set[int]]]]) -> frozenset[int]:
     """Given the holders of each token, the texts that hold a rare one, or most of the common ones."""
     likely = set[int]().union(*[places for found in holders for _, places in found if len(places) <= _RARE])
     common = sorted([found[0][1] for found in holders if len(found[0][1]) > _RARE], key=len)
@@ -218,7 +269,7 @@ def _long_words(text: str) -> tuple[str, str]:
     return "\n".join((words - with_digits).union(_LETTERS.findall(lines))), lines
 
 
-def _ends(term: str) -> tuple[str, str]:
+def ends(term: str) -> tuple[str, str]:
     """Kindred terms begin or end alike."""
     size = 4 if term < "\u3000" else 2
     return term[:size], f" {term[-size:]}"

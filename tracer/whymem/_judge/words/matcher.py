@@ -1,8 +1,7 @@
 """The matcher for one body of texts: it knows which words are rare there, and which are names."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from whymem._judge.words.index import Index
@@ -20,15 +19,15 @@ class Matcher:
     def __init__(
         self,
         lexicon: Lexicon,
-        memories: Sequence[str],
-        messages: Sequence[str],
+        memories: Index,
+        messages: Index,
         *,
         owners: Iterable[str] = (),
         authors: Iterable[str] = (),
     ) -> None:
         self.lexicon = lexicon
-        self.memories = Index(memories, lexicon)
-        self.messages = Index(messages, lexicon)
+        self.memories = memories
+        self.messages = messages
         self._owners = list(owners)
         self.authors = frozenset(token.term for name in authors for token in self.text(name).tokens[:1])
         self._rarity: dict[str, float] = {}
@@ -45,22 +44,14 @@ class Matcher:
         named = {token.term for name in self._owners for token in self.text(name).tokens if not token.is_value}
         texts = self.memories.texts
         unspaced = self.lexicon.code in ("zh", "ja")
-        openers = Counter(
-            text[:2] if unspaced else text[:40].partition(" ")[0].removesuffix("'s").removesuffix("’s")
-            for text in texts
-        )
-        for word, count in openers.most_common(1):
+        for word, count in self.memories.openers().most_common(1):
             tokens = [
                 token
                 for token in self.text(word).tokens
                 if unspaced or self.lexicon.code == "ko" or token.capital or token.kind is Kind.NAME
             ]
             # People do not say their own name, so one that opens many memories and no message is the user's.
-            unsaid = (
-                count * 4 >= len(texts)
-                and bool(self.messages.texts)
-                and not any(word in text for text in self.messages.texts)
-            )
+            unsaid = count * 4 >= len(texts) and bool(self.messages.texts) and not self.messages.contains(word)
             if (unsaid and count > 1) or (count > 2 and count * 2 > len(texts)):
                 named.update(token.term for token in tokens if unspaced or self._may_be_a_name(token))
         return frozenset(named | self.authors | {"user"})
