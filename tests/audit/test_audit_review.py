@@ -91,3 +91,9 @@ def test_a_person_reviews_through_the_judgements_file(tmp_path):
     write(path, [line | {"reply": replies[line["kind"]]} for line in lines])
     status, data = printed(store, "--judgements", path)
     assert (status, data["questions"], data["checks"]["content"]["status"]) == (0, 0, "pass")
+
+
+def test_a_findings_command_names_the_judge_and_the_settings(tmp_path):
+    store, path = write(tmp_path / "s.jsonl", CONFLICT), tmp_path / "judgements.jsonl"
+    run = command(store, "--judgements", path, "--old-after", "30")
+    assert f"--judgements {path} --old-after 30" in run.stdout

@@ -7,6 +7,7 @@ import pytest
 
 import whymem
 from whymem._model.causes import CAUSES, is_failure
+from whymem._model.records import KINDS
 from whymem._model.trace import STATIONS
 from whymem._views.explain import explanation
 
@@ -20,6 +21,8 @@ PAGES = "\n".join(path.read_text(encoding="utf-8") for path in (PACKAGE / "_view
 def test_cause_has_a_full_entry_a_rule_and_a_page(name):
     cause = CAUSES[name]
     assert (cause.check in CHECKS) == bool(cause.prevention) == bool(cause.rank) == is_failure(cause.class_)
+    assert bool(cause.needs) == is_failure(cause.class_)
+    assert set(re.findall(r"\w+", cause.needs)) <= KINDS.keys()
     assert cause.station in (*STATIONS, None)
     assert f'"{name}"' in RULES
     assert explanation(name).startswith(f"# {name} ({cause.class_})")

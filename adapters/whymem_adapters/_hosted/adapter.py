@@ -1,6 +1,5 @@
 """A store that charges a request for each page, and so is read one owner at a time."""
 
-import contextlib
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -13,6 +12,7 @@ from whymem_adapters._hosted.service import CallError, Service
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
 _FEW_OWNERS = 25
+_SAMPLED_OWNERS = 3
 # The writer's clock may be ahead of this machine's.
 _CLOCK_SLACK = timedelta(hours=1)
 
@@ -52,7 +52,6 @@ class HostedAdapter(Adapter):
 
     def __init__(self, service: Service) -> None:
         self.service, self.label = service, service.label
-        self._depth = 0
         self._last_messages: list[Message] | None = None
         self._thread_owners: dict[str, Part] = {}
         """It outlasts a session, so that a thread can be opened later without a scope."""
@@ -116,19 +115,10 @@ class HostedAdapter(Adapter):
             self._survey = Survey(list(dict.fromkeys(filter(None, rows))), len(rows) < self.surveyed_rows)
         return self._survey
 
-    @contextlib.contextmanager
-    def session(self) -> Iterator[None]:
-        if not self._depth:
-            self.forget()
-        self._depth += 1
-        try:
-            yield
-        finally:
-            self._depth -= 1
-            if not self._depth:
-                if self._survey:
-                    self._last_messages = [item for item in self._items() if isinstance(item, Message)]
-                self.forget()
+    def clear_session_cache(self) -> None:
+        if self._survey:
+            self._last_messages = [item for item in self._items() if isinstance(item, Message)]
+        self.forget()
 
     def begin(self, *, scope: Scope | None, at: datetime | None) -> None:
         since, until = self.window()
@@ -177,7 +167,9 @@ class HostedAdapter(Adapter):
         return selection.narrows and not others and (selection.threads - at_hand).isdisjoint(self._thread_owners)
 
     def _load_scopes(self, selection: Selection) -> Iterator[Gap]:
-        if not selection.narrows:
+        if not selection.narrows and selection.bounded and not self._has_everything and not self.is_small():
+            yield from self._load_sample()
+        elif not selection.narrows:
             self._reads_everything = True
             self._load([] if self._has_everything else self.whole())
             self._has_everything = True
@@ -194,6 +186,17 @@ class HostedAdapter(Adapter):
         if not self.survey().complete:
             reason = f"{self.label} has too many users to list; a second identity is seen only by its letter case"
             yield Gap(reason, harmless=True)
+
+    def _load_sample(self) -> Iterator[Gap]:
+        """The owner in question, else the first few that the service lists."""
+        if self._scope and self._owner(self._scope):
+            self._load(self.parts_of(self._scope))
+            return
+        self._load(sample := self.survey().owners[:_SAMPLED_OWNERS])
+        yield Gap(
+            f"{self.label} is too large to read whole, so only {len(sample)} of its owners were read; say whose "
+            "records to read with --scope, as in `whymem search --scope` or `whymem snapshot --scope`"
+        )
 
     def _look_up(self, selection: Selection) -> None:
         threads = self._missing(selection.threads)

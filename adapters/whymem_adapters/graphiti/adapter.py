@@ -1,6 +1,5 @@
 """Reading Graphiti's graphs."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -80,7 +79,6 @@ class GraphitiAdapter(Adapter):
     def __init__(self, graphs: Graphs) -> None:
         self.label = graphs.label
         self._graphs = graphs
-        self._in_session = False
         self._surveyed: _Survey | None = None
 
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
@@ -119,13 +117,8 @@ class GraphitiAdapter(Adapter):
             scope = survey.scope(group)
             yield Coverage(id=f"coverage:message:{group}", of="message", scope=scope, complete=False, reason=reason)
 
-    @contextlib.contextmanager
-    def session(self) -> Iterator[None]:
-        self._in_session = True
-        try:
-            yield
-        finally:
-            self._in_session, self._surveyed = False, None
+    def clear_session_cache(self) -> None:
+        self._surveyed = None
 
     def close(self) -> None:
         self._graphs.close()
@@ -136,7 +129,7 @@ class GraphitiAdapter(Adapter):
             survey = _Survey(problems=[self._graphs.partial] if self._graphs.partial else [])
             for graph in self._graphs.names():
                 survey.add(self._graphs, graph)
-            self._surveyed = survey if self._in_session else None
+            self._surveyed = survey if self.session_depth else None
         return survey
 
     def _pages(

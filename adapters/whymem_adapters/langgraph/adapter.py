@@ -39,7 +39,6 @@ class LangGraphAdapter(Adapter):
     def __init__(self, store: Store | None, saver: Checkpoints | None, *, skipped: Sequence[str] = ()) -> None:
         self._store, self._saver, self._skipped = store, saver, list(skipped)
         self._state: tuple[object, JoinedState] | None = None
-        self._sessions = 0
         self._checked = False
         self._name_parts()
 
@@ -109,14 +108,8 @@ class LangGraphAdapter(Adapter):
             return python_for(writes, self._store) if self._store and self._store.table.has("prefix") else None
         return None
 
-    @contextlib.contextmanager
-    def session(self) -> Iterator[None]:
-        self._sessions += 1
-        try:
-            yield
-        finally:
-            self._sessions -= 1
-            self._checked = self._checked and self._sessions > 0
+    def clear_session_cache(self) -> None:
+        self._checked = False
 
     def version(self) -> object | None:
         versions = tuple(database.version() for database in self._databases())
@@ -142,7 +135,7 @@ class LangGraphAdapter(Adapter):
                 version = object()
             if self._state is None or self._state[0] != version:
                 self._state = version, JoinedState(self._store, self._saver)
-            self._checked = self._sessions > 0
+            self._checked = self.session_depth > 0
         return self._state[1]
 
     def _memories(self, state: JoinedState, store: Store, selection: Selection) -> Iterator[Record | Gap]:

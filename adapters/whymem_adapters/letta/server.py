@@ -23,7 +23,6 @@ class LettaServerAdapter(Adapter):
         self.label, self.paths = database.label, database.paths
         self._database = database
         self._tables = ServerTables(database, tables)
-        self._sessions = 0
         self._listed: list[Listed] | None = None
         self._loaded: dict[str, list[Record | Gap]] = {}
 
@@ -64,15 +63,8 @@ class LettaServerAdapter(Adapter):
         with self.session():
             return [scope for agent in self._agents() for scope in agent.scopes()]
 
-    @contextlib.contextmanager
-    def session(self) -> Iterator[None]:
-        self._sessions += 1
-        try:
-            yield
-        finally:
-            self._sessions -= 1
-            if not self._sessions:
-                self._listed, self._loaded = None, {}
+    def clear_session_cache(self) -> None:
+        self._listed, self._loaded = None, {}
 
     def version(self) -> object | None:
         return self._database.version()

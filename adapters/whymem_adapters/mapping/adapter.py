@@ -41,24 +41,16 @@ class MappingAdapter(Adapter):
         self.label = str(file) if file else database.label
         self.paths = (*([file] if file else ()), *database.paths)
         self._file = file
-        self._depth = 0
         self._sources: list[Source] | None = None
         self._failures: dict[Source, QueryError] = {}
         self._scope_rows: dict[Source, list[Row]] = {}
         self._hidden: dict[Source, str | None] = {}
 
-    @contextlib.contextmanager
-    def session(self) -> Iterator[None]:
-        if not self._depth:
-            self._scope_rows.clear()
-            self._hidden.clear()
-            if self._failures or any(source.integer is None for source in self._sources or ()):
-                self._sources, self._failures = None, {}
-        self._depth += 1
-        try:
-            yield
-        finally:
-            self._depth -= 1
+    def clear_session_cache(self) -> None:
+        self._scope_rows.clear()
+        self._hidden.clear()
+        if self._failures or any(source.integer is None for source in self._sources or ()):
+            self._sources, self._failures = None, {}
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:

@@ -251,3 +251,17 @@ def test_a_large_project_asks_for_a_scope(service):
     assert result.exit_code == 2
     assert "--scope" in result.stderr
     assert len(service.requests) < 10
+
+
+@pytest.mark.parametrize("arguments", [("inspect",), ("show", "T-4711"), ("show", "deadbeef"), ("trace", "T-4711")])
+def test_a_look_at_a_large_project_reads_a_few_owners_and_says_so(service, arguments):
+    grow(service, 10_000)
+    result = run(*arguments, stores=[service.store])
+    assert ("--scope" if arguments[0] == "trace" else "only 3 of its owners were read") in result.output
+    assert len(service.requests) < 100
+
+
+def test_inspect_counts_all_of_a_small_project_alone(service):
+    assert json.loads(run("inspect", "--json", stores=[service.store]).stdout)["counted_all"]
+    grow(service, 10_000)
+    assert not json.loads(run("inspect", "--json", stores=[service.store]).stdout)["counted_all"]

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from whymem._audit.model import AuditFinding, AuditResult, Breach, Check
-from whymem._engine.reproduce import trace_arguments
+from whymem._engine.reproduce import trace_words
 from whymem._model.codec import record_to_dict
 from whymem._model.request import Request
 from whymem._model.trace import Finding
@@ -16,7 +16,7 @@ class AuditMasking(Masking):
 
     def __init__(self, result: AuditResult, *, redact: bool) -> None:
         super().__init__(Redactor() if redact else None)
-        self._stores = result.stores
+        self._stores, self._options = result.stores, result.options
         if (redactor := self.redactor) is None:
             return
         breaches = [breach for check in result.checks for breach in check.breaches]
@@ -33,7 +33,7 @@ class AuditMasking(Masking):
         return self.text(super().sentence(text, all_quoted=all_quoted))
 
     def trace_command(self, request: Request) -> str:
-        return self.command(["whymem", "trace", *trace_arguments(request, self._stores)])
+        return self.command(trace_words(request, self._stores, *self._options))
 
 
 def mask_audit(result: AuditResult, *, redact: bool) -> AuditResult:

@@ -190,6 +190,8 @@ class Change(Struct, frozen=True):
 class AuditResult(Struct, frozen=True, kw_only=True):
     moment: datetime
     stores: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    """The words of a command line that name its judge and its settings again."""
     scope: Scope | None
     findings: tuple[AuditFinding, ...]
     """Worst first, with those of one cause together."""

@@ -76,7 +76,7 @@ def run_audit(
         )
         review.run(partial(report, "reviewing"))
     with tracer.session():
-        return audit.result(review)
+        return replace(audit.result(review), options=tracer.options)
 
 
 class _Audit:

@@ -9,35 +9,14 @@ from msgspec import Struct
 
 from whymem._engine.evidence.identity import owner_of
 from whymem._engine.evidence.source import Limits, Source
-from whymem._model.causes import CLASS_OF, is_failure
-from whymem._model.codec import plain
+from whymem._model.causes import CAUSES, CLASS_OF, is_failure
+from whymem._model.codec import plain_fields
 from whymem._model.records import KINDS, Scope
 from whymem._model.scopes import scope_key
 from whymem._stores.reader import Reader
 from whymem.adapter._contract import Selection
 
 _MOST_COUNTED = 200_000
-# The kinds without which a cause cannot be seen, by cause and else by class. `|` joins kinds of which one will do.
-_NEEDS = {
-    "wrong_source": "memory|audit message",
-    "foreign_scope": "memory|audit",
-    "retired_but_served": "memory|audit",
-    "stale": "memory",
-    "failed_join": "memory",
-    "over_merge": "memory message",
-    "retrieval_miss": "memory recall",
-    "inverted_scores": "recall",
-    "below_cutoff": "recall",
-    "unsearchable": "memory",
-    "silent_conflict": "memory|audit",
-    "overwritten": "audit",
-    "missing_settlement": "memory|audit",
-    "never_settled": "job",
-    "false_marker": "job",
-    "phantom_write": "memory audit|job",
-    "never_extracted": "memory message",
-    "not_memory": "recall",
-}
 
 
 class Part(Struct, frozen=True, kw_only=True):
@@ -62,7 +41,7 @@ class Inspection(Struct, frozen=True, kw_only=True):
     parts: tuple[Part, ...]
     kinds: tuple[KindHeld, ...]
     counted_all: bool
-    """False for a large store, whose counts and times are those of the first records that were read."""
+    """False if the store is large or a part of it was not read. The counts and times are those of what was."""
     scopes: tuple[Scope, ...]
     causes: dict[str, tuple[str, ...]]
     """For each cause, the kinds of record that it needs and the stores lack. With none, it can be seen."""
@@ -73,8 +52,8 @@ class Inspection(Struct, frozen=True, kw_only=True):
         """What `inspect --json` prints."""
         return {
             "schema": 1,
-            "parts": [{"label": part.label, "adapter": part.adapter, "paths": list(part.paths)} for part in self.parts],
-            "kinds": [{name: plain(getattr(held, name)) for name in held.__struct_fields__} for held in self.kinds],
+            "parts": list(map(plain_fields, self.parts)),
+            "kinds": list(map(plain_fields, self.kinds)),
             "counted_all": self.counted_all,
             "scopes": list(self.scopes),
             "causes": [
@@ -89,11 +68,12 @@ class Inspection(Struct, frozen=True, kw_only=True):
 def inspect(reader: Reader, limits: Limits) -> Inspection:
     with reader.session():
         source = Source(reader, limits)
-        read = [(record.kind, record.id, record.at) for record in islice(source.read(Selection()), _MOST_COUNTED + 1)]
+        records = islice(source.read(Selection(bounded=True)), _MOST_COUNTED + 1)
+        read = [(record.kind, record.id, record.at) for record in records]
         # Two stores may hold one record.
         times = {(kind, key): at for kind, key, at in read[:_MOST_COUNTED]}
         counts, coverage = Counter(kind for kind, _ in times), source.coverage
-        counted_all = not source.limit_reason and len(read) <= _MOST_COUNTED
+        counted_all = not source.unread_parts() and len(read) <= _MOST_COUNTED
         kinds = []
         for kind in (kind for kind in KINDS if kind != "coverage"):
             dated = [at for (other, _), at in times.items() if other == kind and at]
@@ -124,7 +104,7 @@ def inspect(reader: Reader, limits: Limits) -> Inspection:
 
 
 def _lacking(cause: str, kept: set[str]) -> tuple[str, ...]:
-    needs = (_NEEDS.get(cause) or _NEEDS[CLASS_OF[cause]]).split()
+    needs = CAUSES[cause].needs.split()
     return tuple(need.split("|")[0] for need in needs if kept.isdisjoint(need.split("|")))
 
 

@@ -166,7 +166,7 @@ def similar_ids(source: Source, given: str, scope: Scope | None) -> str | None:
     identity = source.identity(scope, scope) if scope else None
     scopes = (*source.scopes_of(identity), None) if identity else ()
     names: set[str] = set()
-    for selection in (Selection(prefix=given[: max(4, len(given) // 2)]), Selection(scopes=scopes)):
+    for selection in (Selection(prefix=given[: max(4, len(given) // 2)]), Selection(scopes=scopes, bounded=True)):
         for record in islice(source.read(selection), _MOST_SAMPLED):
             if identity is None or identity.is_own(record.scope):
                 key = min(record.id, short_id(record.id), key=lambda form: abs(len(form) - len(given)))

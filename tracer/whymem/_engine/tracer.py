@@ -44,6 +44,8 @@ class Tracer:
         self.reader = reader
         self.limits = limits or Limits()
         self.judge = judge or Judge()
+        self.options = (*self.judge.options, *self.limits.options)
+        """The words of a command line that name this judge and these settings again."""
         self._slices: Slices | None = None
         self._version: object = None
         self._depth = 0
@@ -106,6 +108,7 @@ class Tracer:
                 request=request,
                 unread=tuple(slices.source.unread_parts()[:_MOST_UNREAD]),
                 judge=judging.summary(),
+                options=self.options,
             )
 
 

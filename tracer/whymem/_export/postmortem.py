@@ -10,9 +10,8 @@ from msgspec.structs import replace
 from whymem._engine.batch import Line, read_batch, run_batch
 from whymem._engine.evidence.history import History, State
 from whymem._engine.evidence.slices import Slices
-from whymem._engine.evidence.source import Limits
 from whymem._engine.tracer import Tracer
-from whymem._export.evidence_file.writer import NotReproducedError, SavedEvidence, save_evidence
+from whymem._export.evidence_file.writer import NotReproducedError, save_evidence
 from whymem._export.secrets import learn_trace
 from whymem._impact import Impact, impact_of
 from whymem._impact.faults import Fault, fault_start, faults_of
@@ -44,7 +43,6 @@ class FaultPeriod(Struct, frozen=True, kw_only=True):
 
 class Postmortem(Struct, frozen=True, kw_only=True):
     trace: Trace
-    limits: Limits
     masking: Masking
     period: FaultPeriod
     faults: list[Fault]
@@ -52,7 +50,7 @@ class Postmortem(Struct, frozen=True, kw_only=True):
     first_versions: dict[str, Memory]
     """The trace's memories with their first text. One whose write was only logged has no time."""
     missing_logs: list[str]
-    evidence: SavedEvidence | None
+    evidence_command: list[str] | None
     evidence_error: str | None
     """Why the evidence file that was asked for could not be written."""
 
@@ -61,7 +59,7 @@ class Review(Struct, frozen=True, kw_only=True):
     batch: str
     defaults: Request
     stores: tuple[str, ...]
-    limits: Limits
+    options: tuple[str, ...]
     masking: Masking
     lines: list[Line]
 
@@ -90,7 +88,6 @@ def gather_postmortem(
         memories = [key for key, record in trace.records.items() if record.kind == "memory"]
         return Postmortem(
             trace=trace,
-            limits=tracer.limits,
             masking=Masking(redactor),
             period=_fault_period(trace, history, today) if lasting else FaultPeriod(),
             faults=faults,
@@ -99,7 +96,7 @@ def gather_postmortem(
                 key: _first_version(memory, history) for key in memories if (memory := history.memory(key))
             },
             missing_logs=_missing_logs(trace, slices.source.coverage),
-            evidence=saved,
+            evidence_command=saved,
             evidence_error=evidence_error,
         )
 
@@ -117,7 +114,7 @@ def gather_review(tracer: Tracer, batch: str, defaults: Request, *, redact: bool
         batch=batch,
         defaults=defaults,
         stores=tracer.reader.labels,
-        limits=tracer.limits,
+        options=tracer.options,
         masking=Masking(redactor),
         lines=lines,
     )

@@ -11,6 +11,7 @@ import msgspec
 
 from whymem._files import textbytes
 from whymem._files.textbytes import TextBytes, skipped, too_long, too_many_bad_lines, undecodable
+from whymem._model.errors import StoreError
 from whymem._model.records import Gap
 
 MAX_NESTING = 200
@@ -86,12 +87,15 @@ def _explain(error: json.JSONDecodeError) -> str:
 
 
 class JsonScanner:
-    """Reads a file value by value. An unreadable line or document is one Gap, and reading goes on after it."""
+    """Reads a file value by value. An unreadable line or document is one Gap, and reading goes on after it.
 
-    def __init__(self, path: Path, *, split_arrays: bool = True) -> None:
+    If it is `strict`, an array is one value, and whatever cannot be read raises StoreError.
+    """
+
+    def __init__(self, path: Path, *, strict: bool = False) -> None:
         self.source = TextBytes(path)
         self._blocks = self.source.blocks()
-        self._split_arrays = split_arrays
+        self._strict, self._split_arrays = strict, not strict
         self._buffer = bytearray()
         self._latin: str | None = None
         """The buffer with one character for each byte, so that `json` reports positions in bytes."""
@@ -117,6 +121,8 @@ class JsonScanner:
                 elif not length and type(piece[3]) is Gap:
                     yield self._gap(f"was not read past line {self._line}, where its array is broken")
                     return
+        if self.source.damage and self._strict:
+            raise StoreError(self.source.damage.reason)
         if self.source.damage:
             yield self._line, 0, b"", self.source.damage
         elif self._in_array:
@@ -174,6 +180,8 @@ class JsonScanner:
             value = skipped(self.source.path, line, line + raw.rstrip().count(b"\n"), problem)
             if raw.startswith((b"#", b"//")) and not self._in_array:
                 value = Gap(f"{self.source.path.name} line {line} is a comment, and was skipped", harmless=True)
+            elif self._strict:
+                raise StoreError(f"{self.source.path.name} line {line + where}: {error}") from None
         return line, self._offset + start, raw, value
 
     def _gap(self, problem: str) -> Piece:

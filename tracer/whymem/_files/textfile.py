@@ -58,22 +58,19 @@ def text_lines(source: TextBytes) -> Iterator[str]:
         yield last
 
 
-def json_values(path: Path) -> Iterator[tuple[int, Any]]:
+def json_values(path: Path, *, strict: bool = False) -> Iterator[tuple[int, Any]]:
     """Yield (number, value) from JSON Lines, JSON documents, or the items of a JSON array.
 
     The number is the value's line, or the next unused number where values share a line. Whatever
-    cannot be read yields a Gap as its value. A comment line yields a `harmless` one.
+    cannot be read yields a Gap as its value. A comment line yields a `harmless` one. If `strict`, an array is one
+    value, and anything else that cannot be read is an error.
     """
     number = 0
-    for line, _, _, value in JsonScanner(path).pieces():
+    for line, _, _, value in JsonScanner(path, strict=strict).pieces():
         number = max(line, number + 1)
         yield number, value
 
 
 def read_json(path: Path) -> list[Any]:
     """Every top-level JSON value of a file, arrays whole. Anything that cannot be read is an error."""
-    values = [value for *_, value in JsonScanner(path, split_arrays=False).pieces()]
-    for value in values:
-        if isinstance(value, Gap) and not value.harmless:
-            raise StoreError(re.sub(r" (?:was|were) skipped:", ":", value.reason, count=1))
-    return [value for value in values if not isinstance(value, Gap)]
+    return [value for _, value in json_values(path, strict=True) if not isinstance(value, Gap)]

@@ -232,7 +232,6 @@ class Judging:
             asked=asked,
             open=len(self.open),
             replies=tuple(self._used.values()),
-            options=self._judge.options,
         )
 
     def _answer(self, lookup: Lookup, question: Asked, words: Callable[[Matcher, Asked], Result]) -> Result:

@@ -9,7 +9,7 @@ from whymem._files.appending import append, locked
 from whymem._files.output import check_appendable
 from whymem._files.textbytes import using_encoding
 from whymem._files.textfile import json_values
-from whymem._model.errors import RequestError
+from whymem._model.errors import RequestError, StoreError
 from whymem._model.records import Gap
 
 if TYPE_CHECKING:
@@ -95,12 +95,12 @@ def _read(path: Path) -> list[Line]:
     if not path.is_file():
         raise RequestError(f"{path} is not an ordinary file; give --judgements a file such as judgements.jsonl")
     # whymem appends UTF-8, whatever --encoding says of the stores.
-    with using_encoding("utf-8"):
-        values = list(json_values(path))
+    try:
+        with using_encoding("utf-8"):
+            values = list(json_values(path, strict=True))
+    except StoreError as error:
+        raise RequestError(f"{error}. A judgements file has one JSON object to a line") from None
     for number, line in values:
-        if isinstance(line, Gap) and not line.harmless:
-            reason = line.reason.replace(" was skipped:", ":", 1).replace(" were skipped:", ":", 1)
-            raise RequestError(f"{reason}. A judgements file has one JSON object to a line: correct or delete that one")
         if not isinstance(line, Gap) and not (isinstance(line, dict) and isinstance(line.get("key"), str)):
             raise RequestError(
                 f"{path} line {number} has no `key`. Put a reply in the `reply` of its question's line; if this is "

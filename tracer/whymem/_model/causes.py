@@ -12,13 +12,17 @@ class Cause(Struct, frozen=True):
     """All that the engine, the audit and the views need to know about a cause, apart from its rule."""
 
     class_: str
-    rank: int
+    headline: str
+    """What happened, in a few plain words."""
+    needs: str = ""
+    """The kinds of record without which it cannot be seen. `|` joins kinds of which one will do."""
+    rank: int = 0
     """Its place in an audit, from 1: a leak first, then what misleads an agent today, then what the agent lacks."""
-    check: str | None
+    check: str | None = None
     """The audit check that a finding fails. None, as is `prevention`, if the cause is not a failure."""
-    station: str | None
+    station: str | None = None
     """Where the right fact stops on its way to the agent. None if the cause says nothing about that."""
-    prevention: str | None
+    prevention: str | None = None
     """General advice that would catch the next incident. A finding's own `fix` repairs this one."""
     onset: Literal["recorded", "unknown", "one_moment"] = "recorded"
     """When the fault began: at the culprit's time, at any time since, or it is seen in one search or answer only."""
@@ -31,79 +35,90 @@ class Cause(Struct, frozen=True):
 CAUSES = {
     "foreign_scope": Cause(
         "wrong_source",
+        "someone else's memory was used",
+        needs="memory|audit",
         rank=1,
         check="identity",
-        station=None,
         prevention="Add the asker's filter in one place that every search passes through, and test with two users "
         "that neither is served the other's memories.",
         onset="one_moment",
     ),
     "retired_but_served": Cause(
         "wrong_source",
+        "a retired memory is still in use",
+        needs="memory|audit",
         rank=2,
         check="content",
-        station=None,
         prevention="Test that a memory cannot be recalled once it is retired, and review the rules built on a memory "
         "whenever it is retired.",
         onset="unknown",
     ),
     "relearned": Cause(
         "wrong_source",
+        "a deleted memory was learned again",
+        needs="memory|audit message",
         rank=3,
         check="content",
-        station=None,
         prevention="Keep a marker for each deletion, and have extraction skip what was said before it.",
     ),
     "feedback_loop": Cause(
         "wrong_source",
+        "a memory rests only on its own echo",
+        needs="memory|audit message",
         rank=7,
         check="chains",
-        station=None,
         prevention="Pass extraction only what the user wrote, without the memories that were put into the prompt.",
     ),
     "distorted": Cause(
         "wrong_source",
+        "a memory misstates its source",
+        needs="memory|audit message",
         rank=6,
         check="chains",
-        station=None,
         prevention="Before storing a memory, check that its names, numbers and dates occur in its source.",
     ),
     "ungrounded": Cause(
         "wrong_source",
+        "the agent stored its own words as fact",
+        needs="memory|audit message",
         rank=20,
         check="chains",
-        station=None,
         prevention="Record the role of each memory's source, and keep a memory out of recalls while the agent is its "
         "only source.",
         missing_source=True,
     ),
     "unsourced": Cause(
         "wrong_source",
+        "a memory says what nobody said",
+        needs="memory|audit message",
         rank=21,
         check="chains",
-        station=None,
         prevention="Refuse a write that names no source, and record who made each direct edit.",
         torn_read=True,
         missing_source=True,
     ),
     "stale": Cause(
         "wrong_source",
+        "a memory is out of date",
+        needs="memory",
         rank=22,
         check="content",
-        station=None,
         prevention="Store the date as of which each fact is true, and give facts that change an expiry that the "
         "search respects.",
     ),
     "bad_source": Cause(
         "wrong_source",
+        "a memory repeats a source that was wrong",
+        needs="memory|audit message",
         rank=31,
         check="chains",
-        station=None,
         prevention="Give each source an owner and a date, and ingest it again when it changes.",
         onset="unknown",
     ),
     "split_identity": Cause(
         "failed_join",
+        "the fact is under another identity",
+        needs="memory",
         rank=13,
         check="identity",
         station="same identity",
@@ -111,9 +126,10 @@ CAUSES = {
     ),
     "dangling_id": Cause(
         "failed_join",
+        "a cited source does not exist",
+        needs="memory",
         rank=19,
         check="chains",
-        station=None,
         prevention="Enforce source ids with a foreign key, or run whymem audit on a schedule to find those that lead "
         "nowhere.",
         onset="unknown",
@@ -122,14 +138,17 @@ CAUSES = {
     ),
     "over_merge": Cause(
         "failed_join",
+        "two different things were merged",
+        needs="memory message",
         rank=12,
         check="identity",
-        station=None,
         prevention="Require a second matching attribute before two entities merge, and log each merge so that it can "
         "be undone.",
     ),
     "unsearchable": Cause(
         "retrieval_miss",
+        "the search cannot reach the memory",
+        needs="memory",
         rank=17,
         check="vectors",
         station="ranked",
@@ -138,6 +157,8 @@ CAUSES = {
     ),
     "not_loaded": Cause(
         "retrieval_miss",
+        "the fact never reached the prompt",
+        needs="memory recall",
         rank=18,
         check="recalls",
         station="delivered",
@@ -146,6 +167,8 @@ CAUSES = {
     ),
     "inverted_scores": Cause(
         "retrieval_miss",
+        "the search ranks the worst hits first",
+        needs="recall",
         rank=16,
         check="recalls",
         station="ranked",
@@ -154,6 +177,8 @@ CAUSES = {
     ),
     "crowded_out": Cause(
         "retrieval_miss",
+        "duplicates filled the search's limit",
+        needs="memory recall",
         rank=26,
         check="content",
         station="ranked",
@@ -162,6 +187,8 @@ CAUSES = {
     ),
     "below_cutoff": Cause(
         "retrieval_miss",
+        "the fact scored under the cutoff",
+        needs="recall",
         rank=28,
         check="recalls",
         station="ranked",
@@ -171,6 +198,8 @@ CAUSES = {
     ),
     "outranked": Cause(
         "retrieval_miss",
+        "other memories outranked the fact",
+        needs="memory recall",
         rank=29,
         check="recalls",
         station="ranked",
@@ -180,6 +209,8 @@ CAUSES = {
     ),
     "not_returned": Cause(
         "retrieval_miss",
+        "the search left the fact out",
+        needs="memory recall",
         rank=30,
         check="recalls",
         station="ranked",
@@ -188,6 +219,8 @@ CAUSES = {
     ),
     "overwritten": Cause(
         "silent_conflict",
+        "a weaker source overwrote the fact",
+        needs="audit",
         rank=8,
         check="content",
         station="live",
@@ -195,20 +228,24 @@ CAUSES = {
     ),
     "drift": Cause(
         "silent_conflict",
+        "a new pattern opposes an old rule",
+        needs="memory|audit",
         rank=11,
         check="content",
-        station=None,
         prevention="Raise an alert when a new heuristic contradicts a well-reinforced one, so that a person chooses.",
     ),
     "both_live": Cause(
         "silent_conflict",
+        "two live memories disagree",
+        needs="memory|audit",
         rank=10,
         check="content",
-        station=None,
         prevention="Run whymem audit on a schedule, to find contradictions before an answer does.",
     ),
     "raced": Cause(
         "missing_settlement",
+        "the fact was stored after the search",
+        needs="memory|audit",
         rank=27,
         check="settlement",
         station="settled",
@@ -217,6 +254,8 @@ CAUSES = {
     ),
     "never_settled": Cause(
         "missing_settlement",
+        "the write never finished",
+        needs="job",
         rank=15,
         check="settlement",
         station="settled",
@@ -225,6 +264,8 @@ CAUSES = {
     ),
     "phantom_write": Cause(
         "missing_settlement",
+        "a logged change never reached the store",
+        needs="memory audit|job",
         rank=4,
         check="settlement",
         station="stored",
@@ -233,6 +274,8 @@ CAUSES = {
     ),
     "false_marker": Cause(
         "missing_settlement",
+        "a job took the fact and wrote nothing",
+        needs="job",
         rank=14,
         check="settlement",
         station="stored",
@@ -241,6 +284,8 @@ CAUSES = {
     ),
     "wiped": Cause(
         "missing_settlement",
+        "many memories vanished at once",
+        needs="memory|audit",
         rank=5,
         check="settlement",
         station="live",
@@ -248,6 +293,8 @@ CAUSES = {
     ),
     "wrongly_superseded": Cause(
         "missing_settlement",
+        "a true memory was retired for another",
+        needs="memory|audit",
         rank=9,
         check="settlement",
         station="live",
@@ -256,6 +303,8 @@ CAUSES = {
     ),
     "lost": Cause(
         "missing_settlement",
+        "the fact was stored and then lost",
+        needs="memory|audit",
         rank=23,
         check="settlement",
         station="live",
@@ -263,6 +312,8 @@ CAUSES = {
     ),
     "never_extracted": Cause(
         "missing_settlement",
+        "the fact was said and never stored",
+        needs="memory message",
         rank=24,
         check="settlement",
         station="stored",
@@ -270,41 +321,45 @@ CAUSES = {
     ),
     "ignored_status": Cause(
         "not_memory",
+        "the agent answered from an empty search",
+        needs="recall",
         rank=25,
         check="recalls",
-        station=None,
         prevention="Add a test in which the recall has nothing, and the agent must say that it does not know.",
         onset="one_moment",
     ),
     "ignored_evidence": Cause(
         "not_memory",
+        "the agent was given the fact and ignored it",
+        needs="recall",
         rank=32,
         check="chains",
-        station=None,
         prevention="Add this question and these hits to the tests of the prompt.",
         onset="one_moment",
     ),
     "unsupported": Cause(
         "not_memory",
+        "the answer did not come from memory",
+        needs="recall",
         rank=34,
         check="chains",
-        station=None,
         prevention="Check an answer's names and numbers against the hits before it is sent.",
         onset="one_moment",
     ),
     "nothing_relevant": Cause(
         "not_memory",
+        "memory held nothing on the subject",
+        needs="recall",
         rank=33,
         check="chains",
-        station=None,
         prevention="Count the recalls that come back empty, to learn what people expect the agent to know.",
         onset="one_moment",
     ),
-    "verified": Cause("intact", rank=0, check=None, station=None, prevention=None),
-    "blind_spot": Cause("undetermined", rank=0, check=None, station=None, prevention=None),
-    "needs_reading": Cause("undetermined", rank=0, check=None, station=None, prevention=None),
-    "ambiguous": Cause("undetermined", rank=0, check=None, station=None, prevention=None),
-    "not_found": Cause("undetermined", rank=0, check=None, station=None, prevention=None),
+    "verified": Cause("intact", "no memory fault found"),
+    "blind_spot": Cause("undetermined", "the records stop short of a verdict"),
+    "needs_reading": Cause("undetermined", "two texts need a reader"),
+    "ambiguous": Cause("undetermined", "several records fit"),
+    "not_found": Cause("undetermined", "no record fits"),
 }
 CLASS_OF = {name: cause.class_ for name, cause in CAUSES.items()}
 CLASSES = {class_: tuple(name for name in CAUSES if CLASS_OF[name] == class_) for class_ in CLASS_OF.values()}

@@ -157,8 +157,6 @@ class Judged(Struct, frozen=True, kw_only=True):
     """How many of them still lack a reply. Words decided those."""
     replies: tuple[dict[str, Any], ...] = ()
     """The lines of a judgements file that the trace rests on."""
-    options: tuple[str, ...] = ()
-    """The words of a command line that name this judge again."""
 
 
 class RuledOut(Struct, frozen=True, kw_only=True):
@@ -205,6 +203,8 @@ class Trace(Struct, frozen=True, kw_only=True):
     strangers: tuple[Scope, ...] = ()
     """The scopes among `records` that belong to someone else."""
     stores: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    """The words of a command line that name its judge and its settings again."""
 
     @property
     def close_call(self) -> bool:

@@ -15,7 +15,7 @@ Shown = TypeVar("Shown")
 # Stored words, and whatever is to be run or looked up as it stands.
 _KEPT_WHOLE = frozenset(
     {"request", "repair", "repairs", "judge", "question", "scope", "strangers", "stores", "words", "missing", "text"}
-    | {"commands", "command", "row", "facts", "diagram"}
+    | {"commands", "command", "options", "row", "facts", "diagram"}
 )
 _SENTENCES = frozenset({"summary", "fix", "notes", "ask", "if_yes", "if_no", "evidence", "reason"})
 _STAND_IN = re.compile(

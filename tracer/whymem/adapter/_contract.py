@@ -40,6 +40,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     least: int = 1
     embeddings: bool = False
     """Whether memories must carry their vectors."""
+    bounded: bool = False
+    """With no criterion: a store that is costly to read whole may yield only a part, and a Gap that says so."""
 
     @property
     def narrows(self) -> bool:
@@ -129,6 +131,8 @@ class Adapter(ABC):
     """For a store with no recall log: the easiest way to get one, as one sentence."""
     repair_language: str | None = None
     """`python` or `sql`, if it has `repair_code`."""
+    session_depth: int = 0
+    """How many sessions are open. They nest."""
 
     @abstractmethod
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
@@ -168,7 +172,10 @@ class Adapter(ABC):
 
     def session(self) -> contextlib.AbstractContextManager[object]:
         """Wraps the reads of one trace or audit, for caching. It spans the analysis, so it must hold no transaction."""
-        return contextlib.nullcontext()
+        return self._counted_session()
+
+    def clear_session_cache(self) -> None:  # noqa: B027 (optional)
+        """Drop what is kept for one session. It is called as the outermost one begins, and as it ends."""
 
     def version(self) -> object | None:
         """A cheap value that changes whenever the store does, or None if there is no such value."""
@@ -176,3 +183,15 @@ class Adapter(ABC):
 
     def close(self) -> None:  # noqa: B027 (optional: most stores hold nothing open)
         """Release connections."""
+
+    @contextlib.contextmanager
+    def _counted_session(self) -> Iterator[None]:
+        if not self.session_depth:
+            self.clear_session_cache()
+        self.session_depth += 1
+        try:
+            yield
+        finally:
+            self.session_depth -= 1
+            if not self.session_depth:
+                self.clear_session_cache()

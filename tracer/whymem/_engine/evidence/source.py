@@ -33,6 +33,11 @@ class Limits(Struct, frozen=True, kw_only=True):
     timeout: float | None = 300.0
     old_after_days: float = 365.0
 
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The words of a command line for the setting that can change a verdict."""
+        return () if self.old_after_days == Limits().old_after_days else ("--old-after", f"{self.old_after_days:g}")
+
 
 class Source:
     """The stores as one piece of work sees them. Use it inside one `Reader.session`."""

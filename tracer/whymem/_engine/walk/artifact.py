@@ -81,7 +81,7 @@ def by_short_id(source: Source, given: str) -> list[Record]:
     if found := _shortened_to(source, given):
         return found
     # A deleted memory may be left only in audit rows, which no selection finds by the start of its id.
-    rows = source.read(Selection(kinds=frozenset({"audit"})))
+    rows = source.read(Selection(kinds=frozenset({"audit"}), bounded=True))
     logged = {row.memory for row in rows if isinstance(row, Audit) and row.memory and row.memory.startswith(start)}
     return [record for key in sorted(logged) if is_short_for(given, key) for record in by_whole_id(source, key)]
 

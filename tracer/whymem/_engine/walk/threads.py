@@ -126,7 +126,7 @@ class _Search:
         return list(filter(self._is_own, self.source.read(selection))) if threads else []
 
     def _read(self, *kinds: str, scopes: tuple[Scope | None, ...]) -> Iterator[Record]:
-        return filter(self._is_own, self.source.read(Selection(kinds=frozenset(kinds), scopes=scopes)))
+        return filter(self._is_own, self.source.read(Selection(kinds=frozenset(kinds), scopes=scopes, bounded=True)))
 
     def _is_own(self, record: Record) -> bool:
         return self.identity is None or self.identity.is_own(record.scope)

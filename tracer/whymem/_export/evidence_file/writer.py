@@ -8,7 +8,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from whymem._engine.evidence.file_coverage import FORMAT, CoverageClaim
@@ -36,17 +35,13 @@ class NotReproducedError(RequestError):
     """No evidence file gives the verdict again."""
 
 
-class SavedEvidence(Struct, frozen=True):
-    path: Path
-    records: int
-    request: Request
-    """The request to run against the file: its secrets are masked, and its search is in the file."""
-
-
 def save_evidence(
     tracer: Tracer, trace: Trace, path: Path, *, redactor: Redactor | None, force: bool = False
-) -> SavedEvidence:
-    """Write the fewest records that give the trace's findings again. With no redactor, nothing is masked."""
+) -> list[str]:
+    """Write the fewest records that give the trace's findings again. With no redactor, nothing is masked.
+
+    Returns the words of the command that traces the file.
+    """
     with new_file(path, force=force, stores=tracer.reader.paths) as scratch, tracer.session() as slices:
         slices.begin(trace.request)
         if redactor:
@@ -60,14 +55,15 @@ def save_evidence(
                 replace(trace.request, recall=None, recall_file=None, replay=None, judgements=()), redactor
             )
             wanted = [(cause, _shown(culprit, redactor), certainty) for cause, culprit, certainty in _findings(trace)]
-            header = _header(trace.verdict, wanted[0][1], request, path, tracer.limits, masked=redactor is not None)
+            command = trace_words(request, [path.name], *tracer.limits.options)
+            header = _header(trace.verdict, wanted[0][1], command, masked=redactor is not None)
             for claim in _claims_for(slices.source, trace):
                 _write(scratch, header, slices.source, rows, claim, redactor)
                 again = _trace_file(scratch, request, tracer.limits)
                 if _findings(again) == wanted:
-                    return SavedEvidence(path, len(rows), request)
+                    return command
         if _findings(again)[0][:2] == wanted[0][:2]:
-            return SavedEvidence(path, len(rows), request)
+            return command
         masked = redactor is not None and redactor.masked()
         why = (
             "The verdict may rest on a masked value; pass --no-redact, and send the file as you would the secret"
@@ -130,14 +126,12 @@ def _claims_for(source: Source, trace: Trace) -> Iterator[CoverageClaim]:
     yield claim
 
 
-def _header(
-    verdict: Finding, culprit: str | None, request: Request, path: Path, limits: Limits, *, masked: bool
-) -> dict[str, Any]:
+def _header(verdict: Finding, culprit: str | None, command: list[str], *, masked: bool) -> dict[str, Any]:
     secrets = "Secrets and strangers' identities are " + ("masked" if masked else "NOT masked")
     return {
         "notice": f"This file holds personal data: what people said, and who was asking. {secrets}.",
         "evidence_format": FORMAT,
-        "command": shlex.join(trace_words(request, [path.name], limits)),
+        "command": shlex.join(command),
         "verdict": {"class": verdict.class_, "cause": verdict.cause, "culprit": culprit},
     }
 

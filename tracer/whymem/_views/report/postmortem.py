@@ -6,9 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from whymem._engine.evidence.source import Limits
 from whymem._engine.reproduce import trace_words
-from whymem._export.evidence_file.writer import SavedEvidence
 from whymem._export.postmortem import Postmortem
 from whymem._export.saved_cases import is_guarded, needs_fresh_recall
 from whymem._model.causes import CAUSES, is_failure
@@ -90,7 +88,7 @@ def write_postmortem(data: Postmortem, path: Path, *, force: bool = False, store
         "notes": [_sentence(masking.sentence(item)) for item in (*trace.notes, *_close_call(trace))],
         "impacts": spreads(trace, data.impacts, masking),
         "actions": _actions(trace, leading, data.missing_logs, masking),
-        "commands": _commands(trace, data.limits, data.evidence, masking),
+        "commands": _commands(trace, data.evidence_command, masking),
         "written": f"{now.day} {now:%B %Y}",
     }
     page = shortened(page, trace.records)
@@ -200,22 +198,22 @@ def _actions(trace: Trace, repaired: list[Finding], missing: list[str], masking:
     return actions
 
 
-def _commands(trace: Trace, limits: Limits, evidence: SavedEvidence | None, masking: Masking) -> list[tuple[str, str]]:
-    words = partial(trace_words, trace.request, trace.stores, limits, *trace.judge.options)
+def _commands(trace: Trace, evidence_command: list[str] | None, masking: Masking) -> list[tuple[str, str]]:
+    words = partial(trace_words, trace.request, trace.stores, *trace.options)
     command = masking.command(words())
     lead = "This gives the verdict again."
-    if ":?<fill in>" in command:
+    if command != " ".join(map(shell_word, words())):
         lead += " It stops with an error until you set each variable to the value that was masked."
     if any("***" in store for store in trace.stores):
         lead += " Put the store's password in place of the asterisks."
     if trace.request.recall and trace.request.recall_file in (None, "-"):
         lead += " It also needs the saved search, as --recall FILE."
-    if "--judgements" not in trace.judge.options and any("settles" in line for line in trace.judge.replies):
+    if "--judgements" not in trace.options and any("settles" in line for line in trace.judge.replies):
         lead += " It also needs the answers that a person gave, as --judgements FILE."
     commands = [(lead, command)]
-    if evidence:
+    if evidence_command:
         # The evidence file holds the mask tokens in place of the secrets, so the command uses them as they are.
-        offline = masking.command(trace_words(evidence.request, [evidence.path.name], limits))
+        offline = masking.command(evidence_command)
         commands.append(("So does this, with no access to the store. The evidence file holds personal data.", offline))
     if is_guarded(trace):
         saving = masking.command(words("--save-case", "cases.jsonl"))

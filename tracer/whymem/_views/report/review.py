@@ -44,8 +44,7 @@ def write_review(data: Review, path: Path, *, force: bool = False, stores: Itera
             groups.setdefault(trace.verdict.culprit if shared else line.number, []).append((line, trace))
     causes = Counter(trace.verdict.cause for _, trace in traced)
     classes = Counter(trace.verdict.class_ for _, trace in traced)
-    judge = traced[0][1].judge.options if traced else ()
-    words = trace_words(replace(data.defaults, artifact=""), data.stores, data.limits, *judge)
+    words = trace_words(replace(data.defaults, artifact=""), data.stores, *data.options)
     words[2:3] = ["--batch", data.batch]
     now = datetime.now(UTC)
     page = {

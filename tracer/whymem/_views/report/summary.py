@@ -16,7 +16,6 @@ from whymem._model.times import human_time
 from whymem._model.trace import PASTED, Finding, Trace
 from whymem._redact.masking import Masking
 from whymem._views.describe import title, whereabouts
-from whymem._views.headlines import what_happened
 from whymem._views.report.parts import Verdict, verdict_of
 
 _MOST_THREADS = 5
@@ -68,7 +67,7 @@ def summarise(data: Postmortem) -> Summary:
 def _title(trace: Trace, masking: Masking) -> str:
     kind = "Postmortem" if is_failure(trace.verdict.class_) else "Trace report"
     about = masking.text(_ticket(trace) or _customer(trace), 40)
-    return f"{kind}{f' for {about}' if about else ''}: {what_happened(trace.verdict.cause)}"
+    return f"{kind}{f' for {about}' if about else ''}: {CAUSES[trace.verdict.cause].headline}"
 
 
 def _customer(trace: Trace) -> str:
@@ -125,7 +124,7 @@ def _wrong(trace: Trace, finding: Finding, masking: Masking) -> Wrong:
     claims = [f"…{text}" if text[:1].islower() else text for text in claims]
     return Wrong(
         claim=" ".join(f'"{masking.text(masking.sentence(text, all_quoted=True), 300)}"' for text in claims if quoted),
-        meaning=f"{what_happened(finding.cause).capitalize()}.",
+        meaning=f"{CAUSES[finding.cause].headline.capitalize()}.",
         verdict=verdict_of(finding, masking),
     )
 

@@ -8,16 +8,14 @@ from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
-from whymem._engine.evidence.source import Limits
 from whymem._engine.reproduce import trace_words
-from whymem._model.causes import class_title, is_failure
+from whymem._model.causes import CAUSES, class_title, is_failure
 from whymem._model.records import Memory, Message, Record, text_of
 from whymem._model.repair import Repair
 from whymem._model.trace import Candidate, Doubt, Hop, Trace
 from whymem._model.visible import quoted
 from whymem._redact.masking import shell_word
 from whymem._views.describe import close_candidates, facts, gist, title
-from whymem._views.headlines import what_happened
 from whymem._views.judging import close_call_warning, quoted_words, related_records, who_judged
 from whymem._views.shortening import shortened
 from whymem._views.terminal.console import print_line, stored_text
@@ -45,7 +43,7 @@ def print_trace(console: Console, trace: Trace) -> None:
     certainty = "" if verdict.class_ == "undetermined" else f", {verdict.certainty}"
     certainty += ", a close call" if close_call_warning(trace) else ""
     name = f"{class_title(verdict.class_)} ({verdict.cause})"
-    console.print(Text.assemble((name, f"bold {colour}"), certainty, ": ", (what_happened(verdict.cause), "bold")))
+    console.print(Text.assemble((name, f"bold {colour}"), certainty, ": ", (CAUSES[verdict.cause].headline, "bold")))
     if verdict.doubt:
         _print_doubt(console, trace, verdict.doubt)
     else:
@@ -93,7 +91,7 @@ def _next_command(trace: Trace) -> str:
     added = trace.verdict.settled_by
     if "--recall" in added:
         request = replace(request, recall_file=None, replay=None)
-    command = " ".join(map(shell_word, trace_words(request, trace.stores, Limits(), *trace.judge.options, *added)))
+    command = " ".join(map(shell_word, trace_words(request, trace.stores, *trace.options, *added)))
     return f"run this trace again with {' '.join(added)}" if _MASKED.search(command) else command
 
 

@@ -79,7 +79,7 @@ class AuditScreen(BaseScreen):
 
     def action_copy_command(self) -> None:
         if isinstance(item := self.rows.current, AuditFinding):
-            self.copy("the command", trace_command(item.request, self.tracer.reader.labels))
+            self.copy("the command", trace_command(item.request, self.tracer.reader.labels, *self.tracer.options))
 
     def action_blind_spots(self) -> None:
         if self.result:

@@ -284,9 +284,7 @@ class TraceScreen(BaseScreen):
             self.copy("the id", node.key)
 
     def action_copy_command(self) -> None:
-        self.copy(
-            "the command", trace_command(self.entry.request, self.tracer.reader.labels, *self.tracer.judge.options)
-        )
+        self.copy("the command", trace_command(self.entry.request, self.tracer.reader.labels, *self.tracer.options))
 
     async def action_save(self, ending: str) -> None:
         await self.dialog(Save(self.tracer, self.trace, ending), lambda name: self.say(f"Saved {name}"))
