@@ -9,6 +9,7 @@ from pathlib import Path
 
 from whymem._cli import demo_store
 from whymem._engine.tracer import Tracer
+from whymem._queries import Queries
 from whymem._stores.reader import Reader
 from whymem._views.tui.app import WhymemApp
 
@@ -18,7 +19,7 @@ FONTS = '"Fira Code", "DejaVu Sans Mono", Menlo, Consolas, monospace'
 
 
 async def picture(store):
-    app = WhymemApp(Tracer(Reader.open([store])), demo_store.INCIDENTS[0][1])
+    app = WhymemApp(Queries(Tracer(Reader.open([store]))), demo_store.INCIDENTS[0][1])
     async with app.run_test(size=SIZE) as pilot:
         for _ in ("the trace", "the inspector's read"):
             await pilot.pause()

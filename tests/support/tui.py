@@ -8,6 +8,7 @@ from pathlib import Path
 
 from whymem._engine.tracer import Tracer
 from whymem._model.request import make_request
+from whymem._queries import Queries
 from whymem._stores.reader import Reader
 from whymem._views.tui.app import WhymemApp
 
@@ -95,7 +96,7 @@ class User:
 @contextlib.asynccontextmanager
 async def running(store, request=None, *, size=SMALL, starters=(), wait=True):
     tracer = store if isinstance(store, Tracer) else Tracer(Reader.open([store]))
-    app = WhymemApp(tracer, make_request(request) if isinstance(request, str) else request, starters=starters)
+    app = WhymemApp(Queries(tracer), make_request(request) if isinstance(request, str) else request, starters=starters)
     async with app.run_test(size=size, notifications=True) as pilot:
         if wait:
             await settle(pilot)

@@ -9,6 +9,7 @@ from whymem._engine.tracer import Tracer
 from whymem._model.records import Answer, Audit, Hit, Job, Memory, Message, Recall
 from whymem._model.request import Request
 from whymem._model.trace import STATIONS, Finding, Hop, Station, Trace
+from whymem._queries import Queries
 from whymem._stores.reader import Reader
 from whymem._views.tui.app import WhymemApp
 from whymem.adapter._contract import Adapter
@@ -114,11 +115,11 @@ PICTURES = {
 
 @pytest.mark.parametrize("picture", PICTURES)
 def test_layout(snap_compare, monkeypatch, picture):
-    monkeypatch.setattr("whymem._views.tui.screens.browse.Tracer", lambda *_: Fixed())
+    monkeypatch.setattr("whymem._queries.Tracer", lambda *_: Fixed())
     request, size, keys = PICTURES[picture]
 
     async def prepare(pilot):
         await settle(pilot)
         await User(pilot).press(*keys.split())
 
-    assert snap_compare(WhymemApp(Fixed(), request), terminal_size=size, run_before=prepare)
+    assert snap_compare(WhymemApp(Queries(Fixed()), request), terminal_size=size, run_before=prepare)

@@ -16,9 +16,10 @@ def command(tui: bool) -> None:
     with whymem.open(store_path(), judge="") as store:
         tracer = store._tracer
         if tui:
+            from whymem._queries import Queries
             from whymem._views.tui import run_tui
 
-            run_tui(tracer, starters=INCIDENTS)
+            run_tui(Queries(tracer), starters=INCIDENTS)
             return
         from rich.text import Text
 

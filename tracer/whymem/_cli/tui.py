@@ -10,6 +10,7 @@ from whymem._api import build_request
 from whymem._cli.options import store_option
 from whymem._cli.trace_options import open_store, trace_keywords, trace_options
 from whymem._files.progress import showing_progress
+from whymem._queries import Queries
 from whymem._views.tui import require_terminal, run_tui
 
 
@@ -30,7 +31,7 @@ def command(artifact: str | None, stores: tuple[str, ...], **options: Any) -> No
     with showing_progress():
         store = open_store(stores, options)
     with store:
-        run_tui(store._tracer, request, redact=store._redact)
+        run_tui(Queries(store._tracer, redact=store._redact), request)
 
 
 def _take_keys_from_terminal() -> None:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from whymem._model.errors import RequestError
 
 if TYPE_CHECKING:
-    from whymem._engine.tracer import Tracer
     from whymem._model.request import Request
+    from whymem._queries import Queries
 
 # While a read is running, a key press waits this long for the interpreter at each system call.
 _SWITCH_SECONDS = 0.0005
@@ -27,11 +27,7 @@ def require_terminal() -> None:
 
 
 def run_tui(
-    tracer: "Tracer",
-    request: "Request | None" = None,
-    *,
-    starters: Sequence[tuple[str, "Request"]] = (),
-    redact: bool = True,
+    queries: "Queries", request: "Request | None" = None, *, starters: Sequence[tuple[str, "Request"]] = ()
 ) -> None:
     """Run until the user quits. A request with no artifact holds the options for whatever the user then chooses."""
     require_terminal()
@@ -45,7 +41,7 @@ def run_tui(
         gc.freeze()
         gc.enable()
         sys.setswitchinterval(_SWITCH_SECONDS)
-        app = WhymemApp(tracer, request, starters=starters, redact=redact)
+        app = WhymemApp(queries, request, starters=starters)
         app.run()
     finally:
         sys.setswitchinterval(interval)

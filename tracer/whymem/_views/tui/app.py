@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from textual.app import App
 
-from whymem._engine.tracer import Tracer
 from whymem._model.request import Request
-from whymem._redact.results import ResultMasker
+from whymem._queries import Queries
 from whymem._views.tui import theme
 from whymem._views.tui.navigation import Navigation
 from whymem._views.tui.screens.base import OpenAudit, OpenImpact, OpenTrace
@@ -23,17 +22,11 @@ class WhymemApp(App[None]):
     NOTIFICATION_TIMEOUT = 4
 
     def __init__(
-        self,
-        tracer: Tracer,
-        request: Request | None = None,
-        *,
-        starters: Sequence[tuple[str, Request]] = (),
-        redact: bool = True,
+        self, queries: Queries, request: Request | None = None, *, starters: Sequence[tuple[str, Request]] = ()
     ) -> None:
         # Textual picks its colour filter here, and the other one would paint the terminal's own colours black.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
-        self._tracer, self._request, self._starters = tracer, request or Request(artifact=""), starters
-        self.masker = ResultMasker(tracer.reader, redact=redact)
+        self._queries, self._request, self._starters = queries, request or Request(artifact=""), starters
         self._last_trace: tuple[Request, Navigation] | None = None
         self.animation_level = "none"
         self.ansi_theme_dark, self.ansi_theme_light = theme.DARK_COLOURS, theme.LIGHT_COLOURS
@@ -42,20 +35,20 @@ class WhymemApp(App[None]):
         self.theme = theme.first_theme(no_color=self.no_color)
 
     def on_mount(self) -> None:
-        self.push_screen(TraceScreen(self._tracer, self._request) if self._request.artifact.strip() else self._lists())
+        self.push_screen(TraceScreen(self._queries, self._request) if self._request.artifact.strip() else self._lists())
 
     def on_open_trace(self, event: OpenTrace) -> None:
-        self.push_screen(TraceScreen(self._tracer, event.request))
+        self.push_screen(TraceScreen(self._queries, event.request))
 
     def on_open_impact(self, event: OpenImpact) -> None:
         from whymem._views.tui.screens.impact import ImpactScreen
 
-        self.push_screen(ImpactScreen(self._tracer, self.masker.restore(event.request)))
+        self.push_screen(ImpactScreen(self._queries, event.request))
 
     def on_open_audit(self, event: OpenAudit) -> None:
         from whymem._views.tui.screens.audit import AuditScreen
 
-        self.push_screen(AuditScreen(self._tracer, event.scope))
+        self.push_screen(AuditScreen(self._queries, event.scope))
 
     async def action_leave(self) -> None:
         """Go back to the screen before, or to the lists if there is none."""
@@ -74,7 +67,7 @@ class WhymemApp(App[None]):
 
     def on_resume(self) -> None:
         if self._last_trace:
-            self.push_screen(TraceScreen(self._tracer, *self._last_trace))
+            self.push_screen(TraceScreen(self._queries, *self._last_trace))
 
     def action_switch_theme(self) -> None:
         if not self.no_color:
@@ -84,4 +77,4 @@ class WhymemApp(App[None]):
         request = self._request
         # Of the options that came with an artifact, only the scope applies to other records.
         defaults = Request(artifact="", scope=request.scope) if request.artifact.strip() else request
-        return BrowseScreen(self._tracer, defaults, self._starters)
+        return BrowseScreen(self._queries, defaults, self._starters)

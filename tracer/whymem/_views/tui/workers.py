@@ -10,21 +10,13 @@ from typing import TypeVar
 from textual.widget import Widget
 
 from whymem._model.errors import WhymemError
-from whymem._redact.results import ResultMasker
+from whymem._queries import Checkpoint
 
 Result = TypeVar("Result")
-Checkpoint = Callable[[], None]
-"""Raises once nobody waits for the read any more."""
 
 
 class _Abandoned(BaseException):
     """Not an Exception, so that no handler on the way mistakes it for a fault in the store."""
-
-
-def masker_of(widget: Widget) -> ResultMasker:
-    """What masks all that the screens show. Whatever goes back to the store needs its `restore`."""
-    masker: ResultMasker = widget.app.masker  # type: ignore[attr-defined]  # Naming WhymemApp would be an import circle.
-    return masker
 
 
 def read(
@@ -38,10 +30,8 @@ def read(
 ) -> None:
     """Do `work` in a thread, and then have `owner` handle the outcome. It replaces the group's earlier read.
 
-    Secrets in the outcome are masked. With a `delay`,
-    a key that is held down starts one read and not one for each repeat.
+    With a `delay`, a key that is held down starts one read and not one for each repeat.
     """
-    masker = masker_of(owner)
 
     async def run() -> None:
         await asyncio.sleep(delay)
@@ -59,7 +49,7 @@ def read(
         def in_thread() -> None:
             handler: Callable[[], None]
             try:
-                handler = partial(done, masker.mask(work(checkpoint)))
+                handler = partial(done, work(checkpoint))
             except _Abandoned:
                 return
             except Exception as error:

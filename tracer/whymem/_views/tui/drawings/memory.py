@@ -2,8 +2,7 @@
 
 from rich.text import Text
 
-from whymem._engine.evidence.history import in_order
-from whymem._model.records import Audit, Memory
+from whymem._model.records import Audit, Memory, time_key
 from whymem._model.times import surely_before
 from whymem._views.describe import facts
 from whymem._views.tui.drawings.lines import (
@@ -29,8 +28,11 @@ def draw_memory(drawing: Drawing, subject: Subject, memory: Memory, width: int, 
     at_moment = subject.at_moment
     if at_moment and at_moment.not_live:
         drawing.add([Text(f"{at_moment.not_live} at the moment judged", "yellow")])
-    known = subject.around if subject.around is not None else subject.trace.records.values() if subject.trace else ()
-    rows = in_order([row for row in known if isinstance(row, Audit) and row.memory in (memory.id, memory.native_id)])
+    # The store's own rows come in order. Until they do, the trace's stand in.
+    known = subject.around
+    if known is None:
+        known = sorted(subject.trace.records.values(), key=time_key) if subject.trace else ()
+    rows = [row for row in known if isinstance(row, Audit) and row.memory in (memory.id, memory.native_id)]
     if not rows:
         return
     drawing.gap()

@@ -10,11 +10,10 @@ from textual.containers import Container
 from textual.widgets import Static
 
 from whymem._audit.model import AuditFinding, AuditResult, Check
-from whymem._engine.reproduce import trace_command
-from whymem._engine.tracer import Tracer
 from whymem._model.records import Scope
 from whymem._model.scopes import format_scope
 from whymem._model.times import human_time
+from whymem._queries import Checkpoint, Queries
 from whymem._views.tui.drawings.audit import draw_detail, draw_outcome, draw_row
 from whymem._views.tui.drawings.lines import MUTED, sections
 from whymem._views.tui.keys import key
@@ -23,7 +22,6 @@ from whymem._views.tui.screens.page import Page
 from whymem._views.tui.widgets.fitted import Fitted
 from whymem._views.tui.widgets.pager import Pager
 from whymem._views.tui.widgets.rows import Rows
-from whymem._views.tui.workers import Checkpoint
 
 _PROGRESS_SECONDS = 0.25
 _ABOUT = (
@@ -40,8 +38,8 @@ class AuditScreen(BaseScreen):
         key("Y", "copy_command", "Copy command", "Copy the trace command for this finding"),
     ]
 
-    def __init__(self, tracer: Tracer, scope: Scope | None) -> None:
-        super().__init__(tracer)
+    def __init__(self, queries: Queries, scope: Scope | None) -> None:
+        super().__init__(queries)
         self.scope = scope
         self.result: AuditResult | None = None
         self.outcome = Static(id="verdict", classes="blue")
@@ -70,16 +68,13 @@ class AuditScreen(BaseScreen):
             self.detail.text.update(Fitted(partial(draw_detail, item)))
             self.detail.scroll_home(animate=False)
 
-    def on_rows_opened(self) -> None:
-        self.action_open()
-
     def action_open(self) -> None:
         if isinstance(item := self.rows.current, AuditFinding):
             self.open_screen(OpenTrace(item.request))
 
     def action_copy_command(self) -> None:
         if isinstance(item := self.rows.current, AuditFinding):
-            self.copy("the command", trace_command(item.request, self.tracer.reader.labels, *self.tracer.options))
+            self.copy("the command", self.queries.command(item.request))
 
     def action_blind_spots(self) -> None:
         if self.result:
@@ -87,16 +82,12 @@ class AuditScreen(BaseScreen):
             self.app.push_screen(Page("Audit", Fitted(lambda width: sections(spots, width)[1:])))
 
     def action_reload(self) -> None:
-        scope = self.masker.restore(self.scope)
-
         def work(checkpoint: Checkpoint) -> AuditResult:
-            from whymem._audit import run_audit
-
             def progress(stage: str, done: int, total: int | None) -> None:
                 checkpoint()
                 self._progress = f"{stage}: {done:,}" + (f" of {total:,}" if total else "")
 
-            return run_audit(self.tracer, scope=scope, progress=progress)
+            return self.queries.audit(checkpoint, self.scope, progress)
 
         def done(result: AuditResult) -> None:
             self.result = result

@@ -13,11 +13,10 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Static
 
-from whymem._engine.tracer import Tracer
 from whymem._model.errors import WhymemError
 from whymem._model.request import Request
 from whymem._model.visible import one_line, visible
-from whymem._redact.results import ResultMasker
+from whymem._queries import Checkpoint, Queries
 from whymem._views.tui.drawings.help import draw_help
 from whymem._views.tui.drawings.lines import MUTED, line, spread, wrapped
 from whymem._views.tui.keys import bindings_of, key, key_names
@@ -25,7 +24,8 @@ from whymem._views.tui.screens.page import Page
 from whymem._views.tui.screens.picker import Choice, Picker, filtered
 from whymem._views.tui.widgets.fitted import Fitted
 from whymem._views.tui.widgets.footer import KeyFooter
-from whymem._views.tui.workers import Checkpoint, Result, masker_of, read
+from whymem._views.tui.widgets.inspector import Inspector
+from whymem._views.tui.workers import Result, read
 
 _OPENING = "opening"
 _WIDE = 110
@@ -64,19 +64,15 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         key("q,ctrl+c", "app.quit", "Quit", "Quit whymem"),
     ]
 
-    def __init__(self, tracer: Tracer) -> None:
+    def __init__(self, queries: Queries) -> None:
         super().__init__()
-        self.tracer = tracer
+        self.queries = queries
         self.problem: str | None = None
         """Why the last read failed, until one succeeds."""
         self.busy = ""
         self.top = Static(Fitted(self._draw_top), id="top")
         self.notice = Static(id="notice")
         self.notice.display = False
-
-    @property
-    def masker(self) -> ResultMasker:
-        return masker_of(self)
 
     def compose(self) -> ComposeResult:
         self._fit()
@@ -149,6 +145,9 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         for static in self.query(Static):
             static.auto_links = False
 
+    def on_inspector_failed(self, event: Inspector.Failed) -> None:
+        self.failed(event.error)
+
     def on_screen_resume(self) -> None:
         self.redraw_top()
 
@@ -206,8 +205,6 @@ class BaseScreen(Screen[None], inherit_bindings=False):
 
     def _draw_top(self, width: int) -> list[Text]:
         whose, right = self.header()
-        stores = " + ".join(
-            label if "://" in label else PurePath(label).name or label for label in self.tracer.reader.labels
-        )
+        stores = " + ".join(label if "://" in label else PurePath(label).name or label for label in self.queries.labels)
         left = Text.assemble(("whymem", "bold blue"), "  ", line(" · ".join(filter(None, (stores, whose))), MUTED))
         return [spread(left, line(f"{self.busy}…", "italic yellow") if self.busy else right, width)]

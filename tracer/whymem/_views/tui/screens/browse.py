@@ -11,12 +11,12 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import Static
 
-from whymem._browse.lists import Browser, Listing, Query, Tab
-from whymem._engine.tracer import Tracer
+from whymem._browse.lists import Listing, Query, Tab
 from whymem._model.records import Record, Scope
 from whymem._model.request import Request
 from whymem._model.scopes import format_scope, scope_key
 from whymem._model.trace import Finding, Trace
+from whymem._queries import Checkpoint, Queries
 from whymem._views.tui.drawings.lines import MUTED
 from whymem._views.tui.drawings.listing import (
     Columns,
@@ -36,7 +36,7 @@ from whymem._views.tui.widgets.field import Field, as_typed
 from whymem._views.tui.widgets.fitted import Fitted
 from whymem._views.tui.widgets.inspector import Inspector
 from whymem._views.tui.widgets.rows import Rows
-from whymem._views.tui.workers import Checkpoint, read
+from whymem._views.tui.workers import read
 
 _TYPING_SECONDS = 0.08
 _READ_AHEAD = 40
@@ -63,16 +63,14 @@ class BrowseScreen(BaseScreen):
         key("greater_than_sign", "forward", "Forward", "Return to the last trace"),
     ]
 
-    def __init__(self, tracer: Tracer, defaults: Request, starters: Sequence[tuple[str, Request]] = ()) -> None:
-        super().__init__(tracer)
+    def __init__(self, queries: Queries, defaults: Request, starters: Sequence[tuple[str, Request]] = ()) -> None:
+        super().__init__(queries)
         self.wanted = Query(scope=defaults.scope)
         self.listed = self.wanted
         """The query that the rows on screen answer."""
         self.listing: Listing | None = None
         self.verdicts: dict[object, Finding | None] = {}
         """By the request that a row is traced with. None where the trace failed."""
-        # Nobody asked for these traces, so they go to no model and into no judgements file.
-        self._by_words = Tracer(tracer.reader, tracer.limits)
         self._judging = False
         self._columns = Columns()
         self._defaults = defaults
@@ -80,7 +78,7 @@ class BrowseScreen(BaseScreen):
         self.field = Field(placeholder="Press / to search, or paste an answer", id="search")
         self.tabs = Static(Fitted(self._draw_tabs), id="tabs")
         self.rows: Rows[Record | RequestRow] = Rows(self._draw_row, id="found", about=_ABOUT)
-        self.inspector = Inspector(tracer.reader)
+        self.inspector = Inspector(queries)
 
     def panes(self) -> ComposeResult:
         yield self.field
@@ -151,18 +149,12 @@ class BrowseScreen(BaseScreen):
             self._list(whole=True)
         self._judge_next()
 
-    async def on_rows_opened(self) -> None:
-        await self.action_open()
-
-    def on_inspector_failed(self, event: Inspector.Failed) -> None:
-        self.failed(event.error)
-
     async def action_open(self) -> None:
         item = self.rows.current
         if isinstance(item, RequestRow):
             self.open_screen(OpenTrace(item.request))
         elif item is not None and thread_of(item, self.listed):
-            picker = Picker("Trace which turn?", records_around(self.tracer, self.masker, item))
+            picker = Picker("Trace which turn?", records_around(self.queries, item))
             await self.dialog(picker, lambda choice: self._trace(choice.value))
         elif item is not None:
             self._trace(item.id)
@@ -189,14 +181,14 @@ class BrowseScreen(BaseScreen):
 
     async def action_scope(self) -> None:
         def scopes(checkpoint: Checkpoint) -> list[Choice[Scope | None]]:
-            every = [None, *Browser(self.tracer.reader, checkpoint).scopes()]
+            every = [None, *self.queries.scopes(checkpoint)]
             return [Choice(item, format_scope(item or {}), is_current=item == self.wanted.scope) for item in every]
 
         await self.dialog(Picker("Scope", filtered(scopes)), lambda choice: self._change(scope=choice.value))
 
     async def action_layer(self) -> None:
         def layers(checkpoint: Checkpoint) -> list[Choice[str | None]]:
-            every = [None, *Browser(self.tracer.reader, checkpoint).layers()]
+            every = [None, *self.queries.layers(checkpoint)]
             return [Choice(item, item or "every layer", is_current=item == self.wanted.layer) for item in every]
 
         await self.dialog(
@@ -229,7 +221,7 @@ class BrowseScreen(BaseScreen):
     def _list(self, *, delay: float = 0, then_open: bool = False, whole: bool = False) -> None:
         """A large store is first listed from a sample, so that there is something to see while all of it is read."""
         self._stop_judging()
-        query, asked = self.wanted, self.masker.restore(self.wanted)
+        query = self.wanted
 
         def done(listing: Listing) -> None:
             same, before = replace(self.listed, limit=query.limit) == query, self.rows.current
@@ -252,7 +244,7 @@ class BrowseScreen(BaseScreen):
                 self._list(whole=True)
 
         def work(checkpoint: Checkpoint) -> Listing:
-            return Browser(self.tracer.reader, checkpoint).listing(asked, sample=None if whole else _FIRST_SAMPLE)
+            return self.queries.listing(checkpoint, query, None if whole else _FIRST_SAMPLE)
 
         self.load("finding the newest" if whole else "reading", work, done, delay=delay)
 
@@ -263,22 +255,15 @@ class BrowseScreen(BaseScreen):
         requests = filter(None, map(self._row_request, (self.rows.current, *self.rows.in_view)))
         if (request := next((found for found in requests if _key(found) not in self.verdicts), None)) is None:
             return
-        asked, name = self.masker.restore(request), _key(request)
-
-        def work(checkpoint: Checkpoint) -> Finding:
-            with self.tracer.reader.session():
-                checkpoint()
-                verdict = self._by_words.trace(asked).verdict
-            return Finding(cause=verdict.cause, close_call=verdict.close_call, summary="", fix="")
 
         def done(verdict: Finding | None) -> None:
-            self.verdicts.setdefault(name, verdict)
+            self.verdicts.setdefault(_key(request), verdict)
             self._judging = False
             self.rows.redraw()
             self._judge_next()
 
         self._judging = True
-        read(self, "verdicts", work, done, lambda _: done(None))
+        read(self, "verdicts", lambda checkpoint: self.queries.verdict(checkpoint, request), done, lambda _: done(None))
 
     def _stop_judging(self) -> None:
         self.workers.cancel_group(self, "verdicts")

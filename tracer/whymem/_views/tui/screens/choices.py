@@ -3,24 +3,21 @@
 import contextlib
 from datetime import datetime
 
-from whymem._browse.changes import changes_in_scope
-from whymem._browse.lists import Browser, Query
-from whymem._engine.tracer import Tracer
+from whymem._browse.lists import Query
 from whymem._model.errors import RequestError
 from whymem._model.records import Audit, Memory, Message, Record, text_of
 from whymem._model.request import Request, parse_moment
 from whymem._model.scopes import format_scope
 from whymem._model.trace import Trace
-from whymem._redact.results import ResultMasker
+from whymem._queries import Checkpoint, Queries
 from whymem._views.describe import gist, title
 from whymem._views.tui.drawings.lines import clock, short_id
 from whymem._views.tui.drawings.verdict import candidate_reason
 from whymem._views.tui.navigation import Entry
 from whymem._views.tui.screens.picker import Choice, ChoiceSource, filtered
-from whymem._views.tui.workers import Checkpoint
 
 
-def records_to_pin(tracer: Tracer, masker: ResultMasker, trace: Trace, under_cursor: str | None) -> ChoiceSource[str]:
+def records_to_pin(queries: Queries, trace: Trace, under_cursor: str | None) -> ChoiceSource[str]:
     """The trace's records, its candidates first, or the results of a search."""
     used = trace.roles.get("behind")
     reasons = {candidate.record: candidate_reason(candidate) for candidate in reversed(trace.candidates)}
@@ -31,7 +28,7 @@ def records_to_pin(tracer: Tracer, masker: ResultMasker, trace: Trace, under_cur
         )
         if typed.strip():
             # The right record may be under another identity, so the search is not held to the asker's.
-            records = list(masker.mask(Browser(tracer.reader, checkpoint).listing(Query(text=typed))).records)
+            records = list(queries.listing(checkpoint, Query(text=typed)).records)
             records.sort(key=lambda record: record.scope != trace.scope)
         return [
             Choice(
@@ -48,7 +45,7 @@ def records_to_pin(tracer: Tracer, masker: ResultMasker, trace: Trace, under_cur
     return offer
 
 
-def records_around(tracer: Tracer, masker: ResultMasker, record: Record) -> ChoiceSource[str]:
+def records_around(queries: Queries, record: Record) -> ChoiceSource[str]:
     """The turns of a message's thread, a memory's audit rows, or whatever another record points to."""
 
     def load(checkpoint: Checkpoint) -> list[Choice[str]]:
@@ -60,17 +57,17 @@ def records_around(tracer: Tracer, masker: ResultMasker, record: Record) -> Choi
                 short_id(other.id),
                 other.id == record.id,
             )
-            for other in masker.mask(Browser(tracer.reader, checkpoint).around(masker.restore(record)))
+            for other in queries.around(checkpoint, record)
         ]
 
     return filtered(load)
 
 
-def moments_to_visit(tracer: Tracer, masker: ResultMasker, entry: Entry) -> ChoiceSource[Request]:
+def moments_to_visit(queries: Queries, entry: Entry) -> ChoiceSource[Request]:
     """Every change to the asker's memories, and any time that is typed."""
 
     def load(checkpoint: Checkpoint) -> list[Choice[Request]]:
-        changes = {*masker.mask(changes_in_scope(tracer, masker.restore(entry.traced.trace))), *entry.traced.changes}
+        changes = {*queries.changes(checkpoint, entry.traced.trace), *entry.traced.changes}
         after = {change.after for change in entry.traced.changes} - {(entry.home or entry).moment}
         moments = [(at, at, what, "", request) for at, what, request in entry.moments() if at not in after]
         for change in changes:

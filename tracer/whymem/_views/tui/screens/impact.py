@@ -8,11 +8,11 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import Static
 
-from whymem._engine.tracer import Tracer
-from whymem._impact import Impact, Reached, find_impact
+from whymem._impact import Impact, Reached
 from whymem._impact.wording import reading_of, scope_summary, since_note, summary, thread_summary
 from whymem._model.request import Request
 from whymem._model.trace import Hop
+from whymem._queries import Queries
 from whymem._views.describe import gist
 from whymem._views.tui.drawings.lines import BAD, BASIS_STYLES, fitted, line, name, sections, spread, wrapped
 from whymem._views.tui.drawings.subject import Subject
@@ -38,13 +38,13 @@ class ImpactScreen(BaseScreen):
         key("y", "copy_id", "Copy id", "Copy this record's id"),
     ]
 
-    def __init__(self, tracer: Tracer, request: Request) -> None:
-        super().__init__(tracer)
+    def __init__(self, queries: Queries, request: Request) -> None:
+        super().__init__(queries)
         self.request = request
         self.impact: Impact | None = None
         self.summary = Static(id="verdict", classes="blue")
         self.rows: Rows[Reached] = Rows(_draw_reached, id="reached", title="downstream", about=_ABOUT)
-        self.inspector = Inspector(tracer.reader)
+        self.inspector = Inspector(queries)
 
     def panes(self) -> ComposeResult:
         yield self.summary
@@ -65,12 +65,6 @@ class ImpactScreen(BaseScreen):
         elif self.impact:
             self.inspector.inspect(Subject(self.impact.start))
 
-    def on_rows_opened(self) -> None:
-        self.action_open()
-
-    def on_inspector_failed(self, event: Inspector.Failed) -> None:
-        self.failed(event.error)
-
     def action_open(self) -> None:
         if reached := self.rows.current:
             self.open_screen(OpenTrace(Request(artifact=reached.record.id)))
@@ -89,7 +83,7 @@ class ImpactScreen(BaseScreen):
             self.summary.update(Fitted(lambda width: _draw_summary(impact, width)))
             self.rows.show(impact.reached, self.rows.cursor, empty="Nothing downstream is on record.")
 
-        self.load("walking forward", lambda checkpoint: find_impact(self.tracer, self.request), done)
+        self.load("walking forward", lambda checkpoint: self.queries.impact(checkpoint, self.request), done)
 
 
 def _draw_summary(impact: Impact, width: int) -> list[Text]:

@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Label, Static
 
-from whymem._engine.tracer import Tracer
 from whymem._model.errors import WhymemError
 from whymem._model.plurals import counted
+from whymem._queries import Queries
 from whymem._views.tui.drawings.lines import line
 from whymem._views.tui.screens.dialog import Dialog
 from whymem._views.tui.widgets.field import Field
@@ -18,23 +18,23 @@ from whymem._views.tui.widgets.field import Field
 class Keep(Dialog[str]):
     """Its result is the name of the file."""
 
-    def __init__(self, tracer: Tracer) -> None:
+    def __init__(self, queries: Queries) -> None:
         super().__init__()
-        self._tracer = tracer
+        self._queries = queries
         self.field = Field("judgements.jsonl", id="file")
         self.status = Static(id="status")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog form") as box:
             box.border_title, box.border_subtitle = "Keep", "enter keep · esc cancel"
-            yield Label(f"Add {counted(len(self._tracer.judge.unsaved), 'answer')} to which judgements file?")
+            yield Label(f"Add {counted(self._queries.unsaved_answers, 'answer')} to which judgements file?")
             yield self.field
             yield self.status
 
     def on_input_submitted(self) -> None:
         name = self.field.value.strip()
         try:
-            self._tracer.judge.keep(Path(os.path.expanduser(name)), self._tracer.reader.paths)
+            self._queries.keep_answers(Path(os.path.expanduser(name)))
         except (WhymemError, OSError) as error:
             self.status.update(line(str(error), "red", 1000))
         else:

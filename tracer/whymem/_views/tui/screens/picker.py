@@ -10,12 +10,13 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 
 from whymem._model.errors import WhymemError
+from whymem._queries import Checkpoint
 from whymem._views.tui.drawings.lines import MUTED, line, spread
 from whymem._views.tui.keys import key
 from whymem._views.tui.screens.dialog import Dialog
 from whymem._views.tui.widgets.field import Field
 from whymem._views.tui.widgets.rows import Rows
-from whymem._views.tui.workers import Checkpoint, read
+from whymem._views.tui.workers import read
 
 Value = TypeVar("Value")
 _TYPING_SECONDS = 0.06
@@ -91,15 +92,12 @@ class Picker(Dialog[Choice[Value]]):
         self._ask(event.value, _TYPING_SECONDS)
 
     def on_input_submitted(self) -> None:
-        self._choose()
-
-    def on_rows_opened(self) -> None:
-        self._choose()
+        self.action_open()
 
     def action_move(self, by: int) -> None:
         self.rows.action_move(by)
 
-    def _choose(self) -> None:
+    def action_open(self) -> None:
         # Enter may come before the list has caught up with the typing.
         self._chosen_early = self._offered_for != self.field.value
         if not self._chosen_early and self.rows.current is not None:
@@ -112,7 +110,7 @@ class Picker(Dialog[Choice[Value]]):
             self.rows.show(choices, current, empty="Nothing fits." if typed else "There is nothing to choose from.")
             self._offered_for = typed
             if self._chosen_early:
-                self._choose()
+                self.action_open()
 
         def failed(error: WhymemError) -> None:
             self.rows.show((), empty=line(str(error), "red", 1000))

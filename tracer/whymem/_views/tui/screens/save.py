@@ -12,16 +12,15 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Label, Static
 
-from whymem._engine.tracer import Tracer
 from whymem._files.output import check_target, new_file
 from whymem._model.errors import RequestError, WhymemError
 from whymem._model.trace import Trace
-from whymem._redact.results import ResultMasker
+from whymem._queries import Checkpoint, Queries
 from whymem._views.tui.drawings.lines import MUTED, line
 from whymem._views.tui.keys import key
 from whymem._views.tui.screens.dialog import Dialog
 from whymem._views.tui.widgets.field import Field
-from whymem._views.tui.workers import Checkpoint, masker_of, read
+from whymem._views.tui.workers import read
 
 
 class Save(Dialog[str]):
@@ -31,10 +30,10 @@ class Save(Dialog[str]):
         key("ctrl+r", "mask", "Masking", "Turn the masking of this file on or off"),
     ]
 
-    def __init__(self, tracer: Tracer, trace: Trace, ending: str) -> None:
+    def __init__(self, queries: Queries, trace: Trace, ending: str) -> None:
         super().__init__()
-        self._tracer, self._trace = tracer, trace
-        self._redact = True
+        self._queries, self._trace = queries, trace
+        self._redact = queries.redact
         self._replacing: str | None = None
         self._saving = False
         stem = re.sub(r"[^\w-]+", "-", f"{trace.verdict.cause}-{trace.artifact.id[:40]}", flags=re.ASCII)
@@ -50,7 +49,6 @@ class Save(Dialog[str]):
             yield self.status
 
     def on_mount(self) -> None:
-        self._redact = masker_of(self).redact
         self._describe()
 
     def on_input_changed(self) -> None:
@@ -65,10 +63,10 @@ class Save(Dialog[str]):
         if self._saving:
             return
         name, redact = self.field.value.strip(), self._redact
-        force, trace = name == self._replacing, masker_of(self).restore(self._trace)
+        force = name == self._replacing
 
         def work(checkpoint: Checkpoint) -> bool:
-            return _save(self._tracer, trace, name, checkpoint, redact=redact, force=force)
+            return _save(self._queries, self._trace, name, checkpoint, redact=redact, force=force)
 
         def done(saved: bool) -> None:
             self._saving = False
@@ -76,46 +74,37 @@ class Save(Dialog[str]):
                 self.close(name)
             else:
                 self._replacing = name
-                self._say(line(f"{name} already exists. Press enter again to replace it.", "yellow"))
+                self.status.update(line(f"{name} already exists. Press enter again to replace it.", "yellow"))
 
         def failed(error: WhymemError) -> None:
             self._saving = False
-            self._say(line(str(error), "red", 1000))
+            self.status.update(line(str(error), "red", 1000))
 
         self._saving = True
-        self._say(Text("Saving…", MUTED))
+        self.status.update(Text("Saving…", MUTED))
         read(self, "save", work, done, failed)
 
     def _describe(self) -> None:
         masked = "Secrets" if self.field.value.strip().lower().endswith(".json") else "Secrets and other users"
         masking = f"{masked} are masked." if self._redact else "Nothing is masked."
         switch = Text.assemble(("^r", "bold blue"), (" changes that.", MUTED)).on(click="screen.mask")
-        self._say(Text.assemble((masking, MUTED if self._redact else "bold yellow"), " ", switch))
-
-    def _say(self, text: Text) -> None:
-        self.status.update(text)
+        self.status.update(Text.assemble((masking, MUTED if self._redact else "bold yellow"), " ", switch))
 
 
-def _save(tracer: Tracer, trace: Trace, name: str, checkpoint: Checkpoint, *, redact: bool, force: bool) -> bool:
+def _save(queries: Queries, trace: Trace, name: str, checkpoint: Checkpoint, *, redact: bool, force: bool) -> bool:
     """False if the file exists and may not be replaced."""
     path = Path(os.path.expanduser(name))
     if path.suffix.lower() not in (".json", ".md", ".html"):
         raise RequestError("the file's ending says what to write; end it with .json, .md or .html")
-    check_target(path, force=True, stores=tracer.reader.paths)
+    check_target(path, force=True, stores=queries.paths)
     if os.path.exists(path) and not force:
         return False
     if path.suffix.lower() == ".json":
-        with new_file(path, force=force, stores=tracer.reader.paths) as scratch:
-            text = json.dumps(
-                ResultMasker(tracer.reader, redact=redact).mask(trace).to_dict(), indent=2, ensure_ascii=False
-            )
+        with new_file(path, force=force, stores=queries.paths) as scratch:
+            text = json.dumps(queries.masked_anew(trace, redact=redact).to_dict(), indent=2, ensure_ascii=False)
             scratch.write_text(f"{text}\n", encoding="utf-8", errors="backslashreplace")
     else:
-        from whymem._export.postmortem import gather_postmortem
         from whymem._views.report.postmortem import write_postmortem
 
-        with tracer.reader.session():
-            checkpoint()
-            postmortem = gather_postmortem(tracer, trace, redact=redact)
-        write_postmortem(postmortem, path, force=force, stores=tracer.reader.paths)
+        write_postmortem(queries.postmortem(checkpoint, trace, redact=redact), path, force=force, stores=queries.paths)
     return True

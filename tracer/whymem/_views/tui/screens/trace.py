@@ -11,14 +11,13 @@ from textual.binding import BindingType
 from textual.containers import Container, Vertical
 from textual.widgets import Static
 
-from whymem._browse.changes import TraceWithHistory, trace_with_history
-from whymem._engine.reproduce import trace_command
-from whymem._engine.tracer import Tracer
+from whymem._browse.changes import TraceWithHistory
 from whymem._model.errors import RequestError, WhymemError
 from whymem._model.request import Request
 from whymem._model.scopes import format_scope
 from whymem._model.times import human_time
 from whymem._model.trace import PASTED, Station, Trace
+from whymem._queries import Queries
 from whymem._views.explain import explanation
 from whymem._views.tui.drawings.chain import chain_of
 from whymem._views.tui.drawings.lines import MUTED
@@ -39,7 +38,6 @@ from whymem._views.tui.widgets.chain import Chain
 from whymem._views.tui.widgets.fitted import Fitted
 from whymem._views.tui.widgets.inspector import Inspector
 from whymem._views.tui.widgets.rows import Rows
-from whymem._views.tui.workers import Checkpoint
 
 _STATIONS = """\
 The stations are the right fact's way from being said to being delivered.
@@ -77,8 +75,8 @@ class TraceScreen(BaseScreen):
         key("left,h", "ascend", "Derived", "Move to the record that came from this one", show=False),
     ]
 
-    def __init__(self, tracer: Tracer, request: Request, navigation: Navigation | None = None) -> None:
-        super().__init__(tracer)
+    def __init__(self, queries: Queries, request: Request, navigation: Navigation | None = None) -> None:
+        super().__init__(queries)
         self.request = request
         self.navigation = navigation or Navigation()
         self.verdict = Static(id="verdict")
@@ -91,7 +89,7 @@ class TraceScreen(BaseScreen):
             about=_STATIONS,
         )
         self.left = Vertical(self.chain, self.stations, id="left")
-        self.inspector = Inspector(tracer.reader)
+        self.inspector = Inspector(queries)
         self.stations.add_class("aside")
         self._wide = self._tall = False
         self._pending: Request | None = None
@@ -131,7 +129,7 @@ class TraceScreen(BaseScreen):
             return self.trace.repair is not None
         if action == "decide":
             return self.trace.verdict.doubt is not None
-        return action != "keep" or bool(self.tracer.judge.unsaved)
+        return action != "keep" or bool(self.queries.unsaved_answers)
 
     def failed(self, error: WhymemError) -> None:
         self._pending = None
@@ -157,22 +155,16 @@ class TraceScreen(BaseScreen):
             self.entry.cursor = node.key
             self.inspector.inspect(Subject(node.record, self.trace, node.hop, self.entry.traced.memories.get(node.key)))
 
-    def on_rows_opened(self) -> None:
-        self.action_open()
-
-    def on_inspector_failed(self, event: Inspector.Failed) -> None:
-        self.failed(event.error)
-
     def action_decide(self, yes: bool) -> None:
-        judge, doubt = self.tracer.judge, self.trace.verdict.doubt
+        doubt = self.trace.verdict.doubt
         if doubt is None or self.busy:
             return
         try:
-            judge.overrule(doubt.question, yes=yes)
+            path = self.queries.decide(doubt, yes=yes)
         except RequestError as error:
             self.failed(error)
             return
-        kept = f"It is kept in {judge.judgements.path}." if judge.judgements.path else "K keeps it in a file."
+        kept = f"It is kept in {path}." if path else "K keeps it in a file."
         self.say(f"You answered {'yes' if yes else 'no'}. {kept} Escape goes back, to change it.")
         self._go(self.entry.request, home=self.entry.home)
 
@@ -181,7 +173,7 @@ class TraceScreen(BaseScreen):
             self.say(f"Kept in {name}. Give it to any command as --judgements.")
             self.refresh_bindings()
 
-        await self.dialog(Keep(self.tracer), kept)
+        await self.dialog(Keep(self.queries), kept)
 
     def action_open(self) -> None:
         if (artifact := self._stored_id()) is None:
@@ -195,7 +187,7 @@ class TraceScreen(BaseScreen):
 
     async def action_nearby(self) -> None:
         if (node := self.chain.current) and node.record:
-            picker = Picker("Trace which record?", records_around(self.tracer, self.masker, node.record))
+            picker = Picker("Trace which record?", records_around(self.queries, node.record))
             await self.dialog(picker, lambda choice: self._start_from(choice.value))
 
     def action_culprit(self) -> None:
@@ -244,13 +236,13 @@ class TraceScreen(BaseScreen):
         await self.dialog(Ask(self.trace), self._go)
 
     async def action_pin(self) -> None:
-        offer, request = records_to_pin(self.tracer, self.masker, self.trace, self.entry.cursor), self.entry.request
+        offer, request = records_to_pin(self.queries, self.trace, self.entry.cursor), self.entry.request
         picker = Picker("Which record holds the right fact?", offer, hint="Type to search the store", tall=True)
         await self.dialog(picker, lambda choice: self._go(replace(request, expected=(choice.value,))))
 
     async def action_time(self) -> None:
         hint = "Type words, or a time such as 2026-05-02 14:30"
-        picker = Picker("Judge as of which moment?", moments_to_visit(self.tracer, self.masker, self.entry), hint=hint)
+        picker = Picker("Judge as of which moment?", moments_to_visit(self.queries, self.entry), hint=hint)
         await self.dialog(picker, lambda choice: self._travel(choice.value))
 
     def action_travel(self, by: int) -> None:
@@ -284,10 +276,10 @@ class TraceScreen(BaseScreen):
             self.copy("the id", node.key)
 
     def action_copy_command(self) -> None:
-        self.copy("the command", trace_command(self.entry.request, self.tracer.reader.labels, *self.tracer.options))
+        self.copy("the command", self.queries.command(self.entry.request))
 
     async def action_save(self, ending: str) -> None:
-        await self.dialog(Save(self.tracer, self.trace, ending), lambda name: self.say(f"Saved {name}"))
+        await self.dialog(Save(self.queries, self.trace, ending), lambda name: self.say(f"Saved {name}"))
 
     def _stored_id(self) -> str | None:
         node, request = self.chain.current, self.entry.request
@@ -314,19 +306,14 @@ class TraceScreen(BaseScreen):
     def _go(
         self, request: Request, *, home: Entry | None = None, cursor: str | None = None, in_place: bool = False
     ) -> None:
-        masker, watching = self.masker, self.entry.traced.watched if home else ()
-
-        def work(checkpoint: Checkpoint) -> TraceWithHistory:
-            with self.tracer.reader.session():
-                checkpoint()
-                return trace_with_history(self.tracer, masker.restore(request), watching)
+        watching = self.entry.traced.watched if home else ()
 
         def done(result: TraceWithHistory) -> None:
             self._pending = None
             self.navigation.go(Entry(result, home, cursor), in_place=in_place)
             self._show()
 
-        self.load("tracing", work, done)
+        self.load("tracing", lambda checkpoint: self.queries.trace(checkpoint, request, watching), done)
 
     def _show(self) -> None:
         entry, trace = self.entry, self.trace

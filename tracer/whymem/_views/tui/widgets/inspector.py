@@ -9,16 +9,15 @@ from textual.events import Resize
 from textual.message import Message
 from textual.widgets import RichLog
 
-from whymem._browse.lists import Browser
 from whymem._model.errors import WhymemError
-from whymem._stores.reader import Reader
+from whymem._queries import Checkpoint, Queries
 from whymem._views.describe import title
 from whymem._views.tui.drawings.lines import line
 from whymem._views.tui.drawings.record import draw_record
 from whymem._views.tui.drawings.subject import Drawing, Subject
 from whymem._views.tui.keys import movement_keys
 from whymem._views.tui.widgets.fitted import Fitted
-from whymem._views.tui.workers import Checkpoint, masker_of, read
+from whymem._views.tui.workers import read
 
 _SETTLE_SECONDS = 0.08
 _KINDS_WITH_CONTEXT = ("message", "memory", "recall", "job")
@@ -39,12 +38,12 @@ class Inspector(RichLog, inherit_bindings=False):
     class Failed(Message):
         error: WhymemError
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, queries: Queries) -> None:
         super().__init__(id="inspector", auto_scroll=False)
         self.subject: Subject | None = None
         self.drawing = Drawing()
         self._drawn_for = self.size
-        self._reader = reader
+        self._queries = queries
 
     def inspect(self, subject: Subject | None) -> None:
         self.subject = subject
@@ -67,10 +66,8 @@ class Inspector(RichLog, inherit_bindings=False):
         if subject is None or (record := subject.record) is None or record.kind not in _KINDS_WITH_CONTEXT:
             return
 
-        masker = masker_of(self)
-
         def work(checkpoint: Checkpoint) -> Drawing:
-            around = masker.mask(Browser(self._reader, checkpoint).around(masker.restore(record)))
+            around = self._queries.around(checkpoint, record)
             return draw_record(replace(subject, around=around), width, checkpoint)
 
         def done(drawing: Drawing) -> None:

@@ -1,8 +1,7 @@
 """A list with a cursor. Only the rows in view are drawn, so its length costs nothing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from rich.style import Style
 from rich.text import Text
@@ -25,15 +24,8 @@ class Rows(ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = movement_keys("move(1)", "move(-1)")
 
-    @dataclass
     class Moved(Message):
-        rows: "Rows[Any]"
-
-    @dataclass
-    class Opened(Message):
-        """A double click, which means what Enter does."""
-
-        rows: "Rows[Any]"
+        """The cursor is on another row, or the rows have changed."""
 
     def __init__(
         self, draw: Callable[[Item, int], list[Text]], *, id: str, title: str = "", about: str = "", row_height: int = 1
@@ -74,7 +66,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
         for row in (before, self.cursor):
             self.refresh_lines(row * self._row_height, self._row_height)
         self._reveal()
-        self.post_message(self.Moved(self))
+        self.post_message(self.Moved())
 
     def action_move(self, by: int) -> None:
         self.move_to(self.cursor + by)
@@ -94,12 +86,12 @@ class Rows(ScrollView, Generic[Item], can_focus=True, inherit_bindings=False):
     def on_resize(self) -> None:
         self.call_after_refresh(self._reveal)
 
-    def on_click(self, event: events.Click) -> None:
+    async def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
         if offset is not None and (index := (offset.y + self.scroll_offset.y) // self._row_height) < len(self.items):
             self.move_to(index)
             if event.chain == 2:
-                self.post_message(self.Opened(self))
+                await self.screen.run_action("open")
 
     def render_line(self, y: int) -> Strip:
         width = self.scrollable_content_region.width
