@@ -271,6 +271,45 @@ def test_a_retired_memory_that_feeds_a_live_rule_is_still_served(trace):
     assert "retired_but_served" not in causes(trace("m3", leeds(retired_at=day(4)), edit(rule, retired_at=day(4))))
 
 
+WRITTEN, SOON = day(3, "09:00:05"), day(3, "09:00:12")
+SUMMARY = memory("m3", "Ada lives in Leeds.", WRITTEN, "m1", layer="summary")
+BOTH = memory("m3", "Ada lives in Leeds. Ada plays the cello.", WRITTEN, "m1", "m0", layer="summary")
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [leeds(retired_at=SOON, superseded_by="m3"), SUMMARY],
+        [leeds(retired_at=WRITTEN), SUMMARY],
+        [leeds(retired_at=SOON), SUMMARY, audit("h1", "merge", "m1", SOON)],
+        [leeds(retired_at=day(3, "09:20:00")), SUMMARY, job("j1", 3, outputs=["m3"], settled_at=day(3, "09:30:00"))],
+        [
+            leeds(retired_at=day(4)),
+            SUMMARY,
+            job("j1", 3, outputs=["m3"]),
+            audit("h1", "delete", "m1", day(4), job="j1"),
+        ],
+        [leeds(retired_at=SOON), cello(retired_at=SOON), BOTH],
+    ],
+    ids=["pointer", "one stamp", "merge row", "during its job", "by its job", "inputs archived together"],
+)
+def test_a_source_that_was_merged_into_a_memory_is_not_still_served(trace, records):
+    assert "retired_but_served" not in causes(trace("m3", records))
+
+
+@pytest.mark.parametrize(("retired_at", "close_call"), [(SOON, True), (day(4), False)])
+def test_a_memory_whose_only_source_was_withdrawn_is_not_intact_however_soon(trace, retired_at, close_call):
+    found = trace("m3", leeds(retired_at=retired_at), SUMMARY)
+    assert verdict(found) == ("retired_but_served", "m1")
+    assert found["close_call"] is close_call
+
+
+def test_sources_with_a_delete_row_were_not_archived_by_the_write(trace):
+    deleted = [audit(f"h{number}", "delete", f"m{number}", SOON) for number in (0, 1)]
+    found = trace("m3", leeds(retired_at=SOON), cello(retired_at=SOON), BOTH, deleted)
+    assert found["verdict"]["cause"] == "retired_but_served"
+
+
 def test_the_record_whose_own_field_holds_a_dangling_id_is_blamed(trace):
     rule = memory("m3", "Ada lives in Leeds.", 3, layer="rule")
     assert verdict(trace("m3", cello(), leeds()[1], edit(rule, sources=["m1"]))) == ("dangling_id", "m1")

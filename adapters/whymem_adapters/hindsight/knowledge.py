@@ -107,6 +107,14 @@ def _units(schema: Schema) -> Iterator[Entry]:
                     {schema.column(name, "u", "invalidation_reason", "text")} AS "extra.invalidation_reason"
                 FROM {invalidated} u""",
         )
+        yield Entry(
+            kind="audit",
+            sql=f"""SELECT 'invalidation:' || u.id AS id, {schema.scope("u")}, u.id AS memory, 'delete' AS action,
+                    u.text AS before, 'the API' AS actor, u.invalidated_at AS at
+                FROM {invalidated} u""",
+            complete=False,
+            reason=_HISTORY,
+        )
 
 
 def _unit_columns(schema: Schema, table: str) -> str:

@@ -30,8 +30,6 @@ def altered(postgres, script):
 
 def test_a_mental_model_that_cites_an_invalidated_fact_itself_is_not_intact(postgres):
     postgres.execute((FIXTURES / "hindsight" / "dump-1.2.0.sql").read_text())
-    # The script withdrew the fact within seconds of the model's writing, as a merge would have.
-    postgres.execute("UPDATE invalidated_memory_units SET invalidated_at = invalidated_at + interval '1 hour'")
     case = {
         "artifact": "health",
         "scope": "emil",

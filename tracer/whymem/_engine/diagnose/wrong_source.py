@@ -1,7 +1,7 @@
 """wrong_source: the agent was given something that it should not have been, or that was never true."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from whymem._engine.diagnose.finding import cite, close_call, finding, first, words
 from whymem._engine.evidence.history import State, StateAt
@@ -130,14 +130,17 @@ def retired_parent(case: Case, step: Step, chain: Chain) -> Finding | None:
         by_flags = only or any((other.memory.layer or "").lower() == "rule" for other in chain.steps)
         rivals = ask_rivals(case, parent, [successor]) if successor and not by_flags else []
         if by_flags or any(rival.reading.likely for rival in rivals):
-            return finding(
+            unsure = _ended_with(step, standing)
+            doubt = f" Or the write of {step.memory.id} retired it, which the store does not say." if unsure else ""
+            found = finding(
                 case, "retired_but_served", parent, chain.head, standing.row, successor,
                 summary=f"{cite(parent)} was retired on {human_time(standing.since)}, and still feeds "
-                f"{cite(chain.head)}, which is live.",
+                f"{cite(chain.head)}, which is live.{doubt}",
                 fix=f"Take out of {chain.head.id} what rested on that source, and have retiring a memory flag whatever "
                 "was built on it.",
-                proven=by_flags,
+                proven=by_flags and not unsure,
             )  # fmt: skip
+            return close_call(found, unsure)
     return None
 
 
@@ -147,22 +150,38 @@ def retired_sources(case: Case, step: Step, chain: Chain) -> list[tuple[Memory, 
         return []
     parents = (link.parent for link in step.current if isinstance(link.parent, Memory) and link.basis == "recorded")
     standings = ((parent, case.standing(case.history.as_of(parent, case.moment))) for parent in parents)
+    retired = [(parent, standing) for parent, standing in standings if standing.state is State.RETIRED]
+    # A summary that archives its inputs may leave no record but that: several ended as it was written, none deleted.
+    archived = {parent.id for parent, end in retired if end.row is None and _ended_with(step, end)}
     return [
         (parent, standing)
-        for parent, standing in standings
-        if standing.state is State.RETIRED and not _absorbed(case, parent, step.memory, standing.since, chain)
+        for parent, standing in retired
+        if not (parent.id in archived and len(archived) > 1) and not _absorbed(case, parent, standing, step, chain)
     ]
 
 
-def _absorbed(case: Case, parent: Memory, child: Memory, retired: datetime | None, chain: Chain) -> bool:
-    """Whether the parent was retired because something that says the same took its place."""
-    rows = case.history.rows(parent.id)
+def _absorbed(case: Case, parent: Memory, end: StateAt, step: Step, chain: Chain) -> bool:
+    """Whether the store records that the parent was retired because something that says the same took its place."""
+    rows, written = case.history.rows(parent.id), step.origins.version
     if parent.superseded_by in chain.ids or (rows and rows[-1].action == "merge"):
         return True
-    if retired and child.at and abs(retired - child.at) <= STAMP_SLACK:
+    # One transaction stamps all its rows alike.
+    if end.since is not None and end.since == written.since:
+        return True
+    jobs = case.evidence.jobs_by_output.get(step.memory.id, ())
+    if end.row and end.row.job:
+        if end.row.job in {written.row and written.row.job, *(job.id for job in jobs)}:
+            return True
+    elif end.since and any(job.at and job.settled_at and job.at <= end.since <= job.settled_at for job in jobs):
         return True
     successor = case.history.successor(parent)
     return successor is not None and case.lookup.is_duplicate(parent.text, successor.text)
+
+
+def _ended_with(step: Step, end: StateAt) -> bool:
+    """Whether one run may have written a memory and retired its source: the times are near, and no actors differ."""
+    actors = {row.actor for row in (step.origins.version.row, end.row) if row and row.actor}
+    return bool(len(actors) < 2 and end.since and step.memory.at and abs(end.since - step.memory.at) <= STAMP_SLACK)
 
 
 def distorted(case: Case, step: Step, *, known_wrong: bool = False) -> Finding | None:
