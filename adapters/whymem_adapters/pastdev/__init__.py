@@ -23,4 +23,5 @@ def _is_call_log(location: Location) -> bool:
     if location.file is None or '"path"' not in location.head or not isinstance(location.first_json, dict):
         return False
     calls = (value for _, value in islice(json_values(location.file), _LINES_LOOKED_AT) if isinstance(value, dict))
-    return any("response" in call and ENDPOINT.search(str(call.get("path"))) for call in calls)
+    endpoints = (ENDPOINT.search(str(call.get("path"))) for call in calls if "response" in call)
+    return any(endpoint and endpoint[1] != "requests" for endpoint in endpoints)

@@ -12,7 +12,7 @@ from whymem.adapter.files import json_values
 from whymem.adapter.values import as_object
 from whymem_adapters._logfiles import digest
 
-ENDPOINT = re.compile(r"(?:^|/)(ingest|recall|answer|data-points)(?:/([^/?#]+)(/explain)?)?/?(?:[?#].*)?$")
+ENDPOINT = re.compile(r"(?:^|/)(ingest|recall|answer|data-points|requests)(?:/([^/?#]+)(/explain)?)?/?(?:[?#].*)?$")
 
 
 class Call(NamedTuple):

@@ -144,7 +144,7 @@ class Ingestions:
         if ingestion is None or ingestion.settled_by or call.error or not response:
             return
         failure = as_object(response.get("failure"))
-        if failure or response.get("status") == "failed":
+        if failure or _status(response) == "failed":
             ingestion.error = str(failure.get("message") or failure.get("code") or "failed")
         elif _says_settled(response):
             ingestion.settled_by = call.at
@@ -220,4 +220,8 @@ def source_id(key: str, revision: int = 0) -> str:
 
 def _says_settled(response: Mapping[str, Any]) -> bool:
     """`status` is the push's own. `settled` is the whole project's, so only a true one says anything of the push."""
-    return response.get("status") == "completed" or response.get("settled") is True
+    return _status(response) == "completed" or response.get("settled") is True
+
+
+def _status(response: Mapping[str, Any]) -> str:
+    return str(response.get("status")).lower()

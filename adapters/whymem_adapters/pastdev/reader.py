@@ -10,6 +10,7 @@ from whymem_adapters._logfiles import SplitLog, partial, unrecorded
 from whymem_adapters.pastdev.calls import Call, name_or_none, read_calls
 from whymem_adapters.pastdev.ingestions import Ingestions, Source, source_id
 from whymem_adapters.pastdev.recalled_memories import RecalledMemories
+from whymem_adapters.pastdev.request_log import unlogged_writes
 from whymem_adapters.pastdev.saved_search import evidence_status
 
 _NARROWING = ("level", "maxTokens", "queryTimestamp", "occurredFrom", "occurredTo", "sort")
@@ -32,14 +33,16 @@ class PastDevAdapter(SplitLog):
         recalled = RecalledMemories(ingestions)
         asked: dict[str | None, list[datetime]] = {None: []}
         answered = False
-        for call in read_calls(self.paths, gaps):
+        calls = read_calls(self.paths, gaps)
+        yield from unlogged_writes(calls)
+        for call in calls:
             if call.endpoint == "data-points":
                 ingestions.delete(call)
             elif call.endpoint == "explain":
                 ingestions.explain(call)
             elif call.endpoint == "ingest":
                 (ingestions.submit if call.target in (None, "batch") else ingestions.poll)(call)
-            else:
+            elif call.endpoint != "requests":
                 ingestions.note_pending(call)
                 for identity in {None, call.identity}:
                     asked.setdefault(identity, []).append(call.at)

@@ -69,6 +69,8 @@ def test_event_time_ingestion_time_and_settlement_are_kept_apart():
         ([poll(1, False, status="completed", blocked=True), recall(5)], "settled", 1),
         ([poll(1, False, status="processing", blocked=True), recall(DAY)], None, None),
         ([poll(1, True, status="failed"), recall(DAY)], "failed", None),
+        ([poll(1, False, status="Completed"), recall(5)], "settled", 1),
+        ([poll(1, False, status="Failed"), recall(5)], "failed", None),
         ([call(1, "ingest/i1", None, {"code": "rate-limited", "status": 429}), recall(5)], None, None),
         ([recall(5)], None, None),
     ],
@@ -93,6 +95,27 @@ def test_one_item_of_a_batch_that_gave_no_memory_is_a_job_of_its_own(read):
     items = [{"id": name, "content": name, "identity": "ada"} for name in "ab"]
     log = read(call(0, "ingest/batch", {"items": items}, {"ingestionId": "i1"}), poll(9), explain(10, a=3, b=0))
     assert [(job.inputs, job.outputs) for job in log.of("job")] == [(("a", "b"), None), (("b",), ())]
+
+
+@pytest.mark.parametrize(
+    ("second", "method", "path", "lacking"),
+    [
+        (40, "POST", "ingest", True),
+        (40, "DELETE", "data-points/s1", True),
+        (40, "POST", "recall", False),
+        (40, "GET", "ingest/i7", False),
+        (-DAY, "POST", "ingest", False),
+    ],
+)
+def test_the_servers_request_log_shows_another_clients_write(read, second, method, path, lacking):
+    rows = [
+        {"method": verb, "path": f"/api/v1/{target}", "receivedAt": moment(at).isoformat(), "credits": 1}
+        for at, verb, target in ((1, "POST", "ingest"), (second, method, path))
+    ]
+    pages = [call(at, "requests?first=100", None, {"requests": rows, "hasMore": False}) for at in (90, 95)]
+    log = read(ingest(0), poll(9), recall(60, result()), *pages)
+    assert len(log.of("recall")) == 1
+    assert [f"(1, the first {method} /api/v1/{path} at" in str(gap) for gap in log.gaps] == [True] * lacking
 
 
 def test_a_memory_first_seen_late_is_not_dated_after_a_recall_that_could_have_had_it(read):
