@@ -148,7 +148,10 @@ def test_an_unknown_file_is_told_what_it_seems_to_be_and_the_way_in(tmp_path, na
 def test_an_unknown_database_or_folder_is_told_the_same(tmp_path):
     with_table("id, text")(tmp_path / "my app.db")
     (tmp_path / "vectors" / "memories.lance").mkdir(parents=True)
+    (tmp_path / "milvus.db/collections/mem0").mkdir(parents=True)
+    (tmp_path / "milvus.db/collections/mem0/manifest.json").write_text("{}")
     for store, words in [
+        (tmp_path / "milvus.db", "seems to be Milvus Lite.*get_all"),
         (tmp_path / "my app.db", r"\(t\) seem to be an application's own.*whymem init '.*my app.db'"),
         (tmp_path / "vectors", "seems to be LanceDB"),
     ]:

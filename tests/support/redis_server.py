@@ -28,10 +28,17 @@ class Server:
     def fingerprint(self):
         """Changes with any key, value or expiry, and with any write at all."""
         keys = sorted(self.client.scan_iter())
-        # FalkorDB alternates between two encodings of a graph, so each key is dumped twice.
-        values = [(key, sorted(self.client.dump(key) for _ in range(2)), self.client.ttl(key) > 0) for key in keys]
+        values = [(key, self._value(key), self.client.ttl(key) > 0) for key in keys]
         writes = self.client.info("persistence")["rdb_changes_since_last_save"]
         return hashlib.sha256(repr(values).encode()).hexdigest(), writes
+
+    def _value(self, key):
+        """DUMP's bytes follow the layout in memory, which a read or the DUMP itself changes in a hash or a graph."""
+        kind = self.client.type(key)
+        if kind == b"graphdata":
+            queries = (f"MATCH {pattern} RETURN collect(properties(x))" for pattern in ("(x)", "()-[x]->()"))
+            return [self.client.execute_command("GRAPH.RO_QUERY", key, query)[1] for query in queries]
+        return sorted(self.client.hgetall(key).items()) if kind == b"hash" else self.client.dump(key)
 
 
 def url_of(port, password=PASSWORD):

@@ -1,4 +1,4 @@
-"""Mem0: its history file, and its vectors in local Qdrant, Chroma, FAISS, SQLite or PostgreSQL."""
+"""Mem0: its history file, and its vectors in local Qdrant, Chroma, FAISS, SQLite, PostgreSQL, MySQL or Redis."""
 
 from pathlib import Path
 
@@ -6,12 +6,18 @@ from whymem.adapter import Adapter, Location
 
 _HISTORY_COLUMNS = {"id", "memory_id", "old_memory", "new_memory", "event"}
 _TYPESCRIPT_HISTORY_COLUMNS = {"id", "memory_id", "previous_value", "new_value", "action"}
+# PostgreSQL, MySQL and MariaDB.
+_KEY_AND_PAYLOAD_TYPES = {("uuid", "jsonb"), ("varchar", "json"), ("varchar", "longtext")}
 _CHROMA_TABLES = {"collections", "segments", "embeddings", "embedding_metadata"}
 
 
 def detect(location: Location) -> Adapter | None:
+    if location.scheme in ("redis", "rediss", "unix"):
+        from whymem_adapters.mem0.redis import open_redis
+
+        return open_redis(location)
     if location.path is None:
-        return _on_postgres(location)
+        return _on_sql_server(location)
     if (
         location.tables.get("history", frozenset()) >= _HISTORY_COLUMNS
         or location.tables.get("memory_history", frozenset()) >= _TYPESCRIPT_HISTORY_COLUMNS
@@ -67,22 +73,22 @@ def _faiss_payloads(index: Path) -> Path | None:
     )
 
 
-def _on_postgres(location: Location) -> Adapter | None:
+def _on_sql_server(location: Location) -> Adapter | None:
     from whymem.adapter.sql import database, tables
 
     found = {
         name: table
-        for name, table in tables(location).items()
-        if (table.has("vector") and (table.columns.get("id"), table.columns.get("payload")) == ("uuid", "jsonb"))
+        for name, table in tables(location, mysql=True).items()
+        if (table.has("vector") and (table.columns.get("id"), table.columns.get("payload")) in _KEY_AND_PAYLOAD_TYPES)
         or (table.schema == "vecs" and table.has("id", "vec", "metadata"))
     }
     if not found:
         return None
     from whymem_adapters.mem0.adapter import adapter_for
-    from whymem_adapters.mem0.pgvector import PgvectorCollection
+    from whymem_adapters.mem0.sql_table import SqlCollection
 
     return adapter_for(
-        [PgvectorCollection(database(location), name, table) for name, table in found.items() if not table.view]
+        [SqlCollection(database(location), name, table) for name, table in found.items() if not table.view]
     )
 
 

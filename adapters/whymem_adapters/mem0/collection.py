@@ -11,8 +11,8 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from whymem.adapter import Gap, Scope, SearchProfile, Selection
-from whymem_adapters.mem0.payloads import Backend, Payload, in_python_names, search_profile
+from whymem.adapter import Gap, Scope, SearchProfile, Selection, holds_words, scope_key
+from whymem_adapters.mem0.payloads import Backend, Payload, in_python_names, scope_of, search_profile
 
 _Item = TypeVar("_Item")
 
@@ -57,9 +57,10 @@ class Collection(ABC):
     def vectors(self, ids: Many[str], /) -> Mapping[str, tuple[float, ...]]:
         """The dense vectors of these points. One that cannot be read is left out."""
 
-    @abstractmethod
     def scopes(self) -> Iterable[Scope]:
-        """Every distinct `payloads.scope_of` of its points."""
+        """Every distinct `payloads.scope_of` of its points. A backend that can tell without reading all should."""
+        scopes = (scope_of(point.payload) for point in self.points(Selection()) if isinstance(point, Point))
+        return {scope_key(scope): scope for scope in scopes if scope}.values()
 
     def present(self, ids: Many[str], /) -> Iterable[str]:
         """Those of these ids that it holds. A backend that can tell without reading the payloads should."""
@@ -81,6 +82,23 @@ class Collection(ABC):
 
     def close(self) -> None:  # noqa: B027 (optional: most backends hold nothing open)
         """Release connections."""
+
+
+def selected(points: Iterable[Point | Gap], selection: Selection) -> Iterator[Point | Gap]:
+    """The points that meet a selection, for a backend with no index to ask."""
+    scopes = [scope or {} for scope in selection.scopes]
+    for point in points:
+        if isinstance(point, Gap) or not selection.narrows:
+            yield point
+            continue
+        scope = (scope_of(point.payload) or {}) if scopes else {}
+        if (
+            point.id in selection.ids
+            or (selection.prefix and point.id.startswith(selection.prefix))
+            or any(wanted.items() <= scope.items() if wanted else not scope for wanted in scopes)
+            or (selection.words and holds_words(str(point.payload.get("data")), selection.words, selection.least))
+        ):
+            yield point
 
 
 def batches(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:

@@ -15,7 +15,8 @@ _CHECKED_POINTS = 200
 
 _NO_VECTORS = (
     "only Mem0's history file was read, which names no owner and cannot show that a write landed; "
-    "add the vector store's folder or file, or the database's URL, as another --store"
+    "add the vector store as another --store: the folder or URL of Qdrant, Chroma, FAISS, pgvector, Supabase, MySQL, "
+    "Redis or Valkey, or for any other, what `memory.get_all(...)` returns, saved as JSON"
 )
 _NO_HISTORY = (
     "only Mem0's vectors were read; its history file (~/.mem0/history.db unless configured) has {}: "

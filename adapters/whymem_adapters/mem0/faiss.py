@@ -3,15 +3,14 @@
 import json
 import struct
 from collections.abc import Collection as Many
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from whymem.adapter import Gap, Scope, SearchProfile, Selection, StoreError, file_version, holds_words, scope_key
+from whymem.adapter import Gap, SearchProfile, Selection, StoreError, file_version
 from whymem_adapters.mem0 import pickles
-from whymem_adapters.mem0.collection import Collection, Point
-from whymem_adapters.mem0.payloads import scope_of
+from whymem_adapters.mem0.collection import Collection, Point, selected
 
 # The kind of index, the length of a vector and their number; then fields that a flat index does not use.
 _HEADER = struct.Struct("<4siq29x")
@@ -27,17 +26,7 @@ class FaissCollection(Collection):
         self._loaded: tuple[object, dict[str, Point], dict[str, int]] | None = None
 
     def points(self, selection: Selection, /) -> Iterator[Point | Gap]:
-        points, scopes = self._load()[0], [scope or {} for scope in selection.scopes]
-        for key, point in points.items():
-            scope = (scope_of(point.payload) or {}) if scopes else {}
-            if (
-                not selection.narrows
-                or key in selection.ids
-                or (selection.prefix and key.startswith(selection.prefix))
-                or any(wanted.items() <= scope.items() if wanted else not scope for wanted in scopes)
-                or (selection.words and holds_words(str(point.payload.get("data")), selection.words, selection.least))
-            ):
-                yield point
+        return selected(self._load()[0].values(), selection)
 
     def vectors(self, ids: Many[str], /) -> Mapping[str, tuple[float, ...]]:
         positions = self._load()[1]
@@ -56,10 +45,6 @@ class FaissCollection(Collection):
                 return found
         except (OSError, struct.error):
             return {}
-
-    def scopes(self) -> Iterable[Scope]:
-        scopes = (scope_of(point.payload) for point in self._load()[0].values())
-        return {scope_key(scope): scope for scope in scopes if scope}.values()
 
     def search(self, *, v2: bool) -> SearchProfile:
         profile = super().search(v2=v2)

@@ -180,7 +180,8 @@ def _with_sources_and_time(memory: Memory, point: Point, calls: Calls, now: date
     """The memory with its likely sources, and with the time of its writing if the caller gave it another date."""
     stamp = written = memory.at
     inserted, extracted = point.stored_at, is_extracted(point)
-    call = calls.source_of(memory.text, memory.scope, stamp) if extracted else None
+    coarse = stamp is not None and not stamp.microsecond
+    call = calls.source_of(memory.text, memory.scope, stamp, whole_seconds=coarse) if extracted else None
     by_caller = not is_own_stamp(point.payload.get("created_at"))
     if call is None and inserted is not None and (stamp is None or abs(inserted - stamp) > _SKEW):
         call = calls.source_of(memory.text, memory.scope, inserted, whole_seconds=True) if extracted else None

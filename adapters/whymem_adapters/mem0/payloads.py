@@ -8,7 +8,7 @@ from typing import Any, Literal
 from whymem.adapter import Entity, Memory, RecordError, Scope, SearchProfile, plain, time_or_none
 
 Payload = Mapping[str, Any]
-Backend = Literal["qdrant", "chroma", "pgvector", "faiss", "sqlite"]
+Backend = Literal["qdrant", "chroma", "pgvector", "faiss", "sqlite", "redis", "mysql"]
 
 SCOPE_KEYS = {"user": "user_id", "agent": "agent_id", "run": "run_id"}
 CAMEL_CASE_OWNERS = {"user_id": "userId", "agent_id": "agentId", "run_id": "runId"}
@@ -37,6 +37,8 @@ _METRICS: dict[Backend, tuple[str, str]] = {
     "pgvector": ("cosine_distance", "cosine"),
     "faiss": ("squared_l2", "inverse_squared_l2"),
     "sqlite": ("cosine", "cosine"),
+    "redis": ("cosine_distance", "cosine"),
+    "mysql": ("cosine_distance", "cosine"),
 }
 
 

@@ -24,6 +24,7 @@ _TEXT_FIELD = re.compile(f"(?:.*_)?{_TEXT_NAMES}", re.IGNORECASE)
 _TEXT_KEY = re.compile(rf"""["']{_TEXT_NAMES}["']\s*:""", re.IGNORECASE)
 _LISTED_NAMES = 8
 _AS_RECORDS = "as JSON Lines with `kind`, `id` and `text` (docs/records.md)"
+_UNDER_MEM0 = "If Mem0 writes to it, give Mem0's history.db, and what `memory.get_all(...)` returns, saved as JSON"
 _THEN_INIT = "and run `whymem init` on that"
 # A pattern for the start of a file, what the file then seems to be, and the shortest way in.
 _FORMATS = (
@@ -91,9 +92,12 @@ def why_unrecognised(location: Location, *, list_formats: bool = True) -> str:
     if location.scheme in _OTHER_SQL:
         return f"{label} is an SQL database that whymem has no driver for; copy its tables to SQLite, {_THEN_INIT}"
     if location.scheme == "mongodb":
-        return f"{label} is MongoDB, which whymem does not read; write its documents with mongoexport {_AS_RECORDS}"
+        return (
+            f"{label} is MongoDB, which whymem does not read; write its documents with mongoexport {_AS_RECORDS}. "
+            f"{_UNDER_MEM0}"
+        )
     if location.url is not None:
-        return f"found no memory store at {label}; docs/stores.md lists the URLs that whymem reads"
+        return f"found no memory store at {label}; docs/stores.md lists the URLs that whymem reads. {_UNDER_MEM0}"
     if location.folder is not None and any((location.folder / name).exists() for name in _REPOSITORY_FILES):
         project = re.sub("[^A-Za-z0-9]", "-", str(location.folder.resolve()))
         return (
@@ -103,6 +107,8 @@ def why_unrecognised(location: Location, *, list_formats: bool = True) -> str:
         )
     if location.folder is not None and (location.folder.suffix == ".lance" or any(location.folder.glob("*.lance"))):
         return f"{label} seems to be LanceDB, which whymem does not read; write its rows to SQLite, {_THEN_INIT}"
+    if location.folder is not None and any(location.folder.glob("collections/*/manifest.json")):
+        return f"{label} seems to be Milvus Lite, which whymem does not read. {_UNDER_MEM0}"
     if location.folder is not None:
         return (
             f"found no memory store in the folder {label}; point --store at the folder that holds "

@@ -1,28 +1,27 @@
-"""A collection on PostgreSQL: one table of `id`, `vector` and `payload`, or Supabase's `id`, `vec` and `metadata`."""
+"""A collection on PostgreSQL or MySQL: a table of `id`, `vector` and `payload`, or Supabase's `vec` and `metadata`."""
 
-import json
 from collections.abc import Collection as Many
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Text, Uuid, cast, func, literal_column, select
+from sqlalchemy import ColumnElement, Text, Uuid, cast, func, literal_column, select
 
 from whymem.adapter import Gap, Scope, Selection
 from whymem.adapter.sql import Database, QueryError, Table
 from whymem.adapter.sql.conditions import ALWAYS, NEVER, Column, Condition, all_of, any_of
+from whymem_adapters.mapping.documents import decode, json_sql
 from whymem_adapters.mem0.collection import Collection, Point
 from whymem_adapters.mem0.payloads import CAMEL_CASE_OWNERS, SCOPE_KEYS, scope_of
 
 _FIRST_PAGE, _PAGE = 250, 5000
 
 
-class PgvectorCollection(Collection):
-    backend = "pgvector"
-
+class SqlCollection(Collection):
     def __init__(self, database: Database, name: str, table: Table) -> None:
         self._database, self._table = database, table
         self.store, self.name = database.label, name
+        self.backend = "mysql" if database.dialect == "mysql" else "pgvector"
         columns, self._uuid_keys = table.clause().c, table.columns["id"] == "uuid"
         self._id = Column(columns.id, "uuid") if self._uuid_keys else Column(columns.id)
         self._vector, self._payload = (
@@ -43,8 +42,9 @@ class PgvectorCollection(Collection):
     def points(self, selection: Selection, /) -> Iterator[Point | Gap]:
         try:
             rows = self._selected(selection) if selection.narrows else self._all()
-            for key, payload, has_vector in rows:
-                yield Point(key, payload if isinstance(payload, dict) else {}, has_vector=has_vector)
+            for key, stored, has_vector in rows:
+                payload = decode(stored)
+                yield Point(key, payload if isinstance(payload, dict) else {}, has_vector=bool(has_vector))
         except QueryError as error:
             yield Gap(self._unreadable(error), of="memory")
 
@@ -54,7 +54,9 @@ class PgvectorCollection(Collection):
             rows = self._database.rows(query.where(self._database.conditions.equals(self._id, ids)))
         except QueryError:
             return {}
-        return {key: tuple(map(float, json.loads(text))) for key, text in rows if text is not None}
+        # A JSON column, unlike pgvector's, takes any value.
+        lists = ((key, vector) for key, text in rows if isinstance(vector := decode(text), list))
+        return {key: tuple(map(float, vector)) for key, vector in lists if set(map(type, vector)) <= {int, float}}
 
     def present(self, ids: Many[str], /) -> Iterable[str]:
         query = select(self._id.sql).where(self._database.conditions.equals(self._id, ids))
@@ -77,7 +79,11 @@ class PgvectorCollection(Collection):
     def _field(self, name: str) -> Column:
         # The name is a constant, not a parameter, so that an expression index of the application's can serve it.
         names = [name, CAMEL_CASE_OWNERS[name]] if self.camel_case_owners and name in CAMEL_CASE_OWNERS else [name]
-        fields = [self._payload.op("->>", return_type=Text)(literal_column(f"'{key}'")) for key in names]
+        fields: list[ColumnElement[str]] = [
+            self._payload.op("->>", return_type=Text)(literal_column(f"'{key}'")) for key in names
+        ]
+        if self.backend == "mysql":
+            fields = [literal_column(json_sql(self._database, "payload", key), Text) for key in names]
         return Column(func.coalesce(*fields) if len(fields) > 1 else fields[0])
 
     def _all(self) -> Iterator[Any]:
@@ -86,7 +92,7 @@ class PgvectorCollection(Collection):
         rows = self._database.rows(ordered.limit(_FIRST_PAGE))
         while rows:
             yield from rows
-            last = cast(rows[-1][0], Uuid(as_uuid=False) if self._uuid_keys else Text)
+            last = cast(rows[-1][0], Uuid(as_uuid=False)) if self._uuid_keys else rows[-1][0]
             rows = self._database.rows(ordered.where(self._id.sql > last).limit(_PAGE))
 
     def _selected(self, selection: Selection) -> Iterator[Any]:
