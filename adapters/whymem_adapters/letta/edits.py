@@ -34,6 +34,8 @@ class Edit(Struct, frozen=True):
     old: str | None = None
     line: int | None = None
     creates: bool = False
+    count: int = -1
+    """How many places of `old` are replaced; -1 for all."""
     result: str | None = None
     """The whole block afterwards, which recent releases send as the tool's reply."""
     moved_to: str | None = None
@@ -46,7 +48,7 @@ class Edit(Struct, frozen=True):
         if text is None:
             return None
         if self.old is not None:
-            return text.replace(self.old, self.new) if self.old and self.old in text else None
+            return text.replace(self.old, self.new, self.count) if self.old and self.old in text else None
         lines = text.split("\n")
         lines.insert(len(lines) if self.line is None or self.line < 0 else self.line, self.new)
         return "\n".join(lines)
@@ -119,7 +121,8 @@ def _file_edit(call: Call) -> Iterator[Edit]:
     path = _MEMORY_FOLDER.split(_argument(call, "file_path"))[-1]
     label = path.replace("\\", "/").lstrip("}/").removesuffix(".md")
     if label and "old_string" in call.arguments:
-        yield Edit(call, label, _argument(call, "new_string"), old=_argument(call, "old_string"))
+        count = -1 if call.arguments.get("replace_all") or call.arguments.get("expected_replacements") else 1
+        yield Edit(call, label, _argument(call, "new_string"), old=_argument(call, "old_string"), count=count)
     elif label and "content" in call.arguments:
         yield Edit(call, label, FRONT_MATTER.sub("", _argument(call, "content")).strip())
 

@@ -173,3 +173,4 @@ def test_a_file_tools_edit_of_memory_in_git_is_replayed():
     )
     (edit,) = edits_of([call])
     assert (edit.block, edit.apply("Lives in Leeds")) == ("system/human", "Lives in York")
+    assert edit.apply("Lives in Leeds, born in Leeds") == "Lives in York, born in Leeds"
