@@ -1,5 +1,8 @@
 """MySQL's dialect, on a real MariaDB server. WHYMEM_TEST_MYSQLD runs these on MySQL itself."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from click.testing import CliRunner
 
@@ -90,6 +93,29 @@ def test_a_suspended_read_holds_no_lock(filled):
         next(record for record in records if record["kind"] == "memory")
         filled.execute("SET lock_wait_timeout = 1; ALTER TABLE facts ADD note text")
         assert sum(record["kind"] == "memory" for record in records) == 2
+
+
+def test_a_running_query_and_a_writer_do_not_wait_for_each_other(filled, mariadb_server):
+    # The last row waits for a named lock, so the query is caught after it has read the others.
+    gated = "SELECT id, body AS text FROM facts WHERE active OR get_lock('gate', 20)"
+    database, admin = mariadb_server.admin, mariadb_server.admin.connect()
+    with admin, admin.cursor() as cursor, ThreadPoolExecutor() as pool:
+        cursor.execute("SET GLOBAL TRANSACTION ISOLATION LEVEL SERIALIZABLE; DO get_lock('gate', 0)")
+        try:
+            with whymem.open(filled.mapping(f'[[memory]]\nsql = "{gated}"')) as opened:
+                reading = pool.submit(lambda: list(opened.export()))
+                waiting = "SELECT 1 FROM information_schema.processlist WHERE state = 'User lock'"
+                while not (database.execute(waiting) or reading.done()):
+                    time.sleep(0.01)
+                assert not reading.done()
+                with filled.connect() as writer, writer.cursor() as writes:
+                    writes.execute("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, autocommit = 0")
+                    assert writes.execute("UPDATE facts SET body = 'Not committed.'") == 3
+                    cursor.execute("DO release_lock('gate')")
+                    texts = [record["text"] for record in reading.result() if record["kind"] == "memory"]
+                    assert len(texts) == 3 and "Not committed." not in texts
+        finally:
+            cursor.execute("DO release_lock('gate'); SET GLOBAL TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
 
 def test_mistakes_are_named_and_no_password_is_shown(filled, tmp_path):
