@@ -16,7 +16,6 @@ from msgspec.structs import replace
 
 from whymem._engine.evidence.source import Limits
 from whymem._engine.tracer import Tracer
-from whymem._export.records import export_rows
 from whymem._files.output import check_appendable, check_target
 from whymem._files.textbytes import ENCODING, using_encoding
 from whymem._judge.judge import named_judge
@@ -314,6 +313,8 @@ class Store:
         self, *, scope: ScopeLike | None = None, on_unread: Callable[[str], None] | None = None
     ) -> Iterator[dict[str, Any]]:
         """The records in the native format. `on_unread` is given the reason for each thing that was skipped."""
+        from whymem._export.records import export_rows
+
         return export_rows(self._reader, _scope(scope), on_unread)
 
     def snapshot(self, output: PathLike, *, scope: ScopeLike | None = None, force: bool = False) -> Written:

@@ -98,8 +98,8 @@ def _batch(
 
     lines = read_batch(path, defaults)
     if not lines:
-        click.echo(visible(f"error: the batch {path} holds no request, so nothing was checked"), err=True)
-        return Exit.UNDETERMINED
+        click.echo(visible(f"note: the batch {path} holds no request, so nothing was checked"), err=True)
+        return Exit.OK
     classes: list[str] = []
     cases: Counter[str] = Counter()
     unread: dict[str, None] = {}

@@ -110,8 +110,10 @@ def surely_before(first: datetime | None, second: datetime | None) -> bool:
     """Whether the two times prove this order. Unknown times, and times too close to tell, prove none."""
     if first is None or second is None or first >= second:
         return False
-    gap = (second - first).total_seconds()
-    return gap >= 86400 or gap >= max(precision(first), precision(second))
+    gap = second - first
+    if gap.days or (gap.seconds and first.tzinfo is second.tzinfo is UTC):
+        return True
+    return gap.total_seconds() >= max(precision(first), precision(second))
 
 
 def _in_utc(moment: datetime) -> datetime:

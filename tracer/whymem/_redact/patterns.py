@@ -119,6 +119,7 @@ _BEFORE_CUE, _AFTER_CUE = 250, 700
 _DIGITS = re.compile(rf"\d(?:\d{{3}}-[01]\d-[0-3]\d(?!\d)|(?P<rest>(?:{_GAP}?\+?\d){{5,}}))")
 _AROUND_DIGITS = 40
 _LONG_TEXT = 20_000
+_SHORTEST_KEY_OF_LETTERS = 20
 _SPACE = re.compile(r"\s|\Z")
 _VERB = r"(?:is|was|are|to|be|ist|lautet|est|es|é|è|är)(?: now| still)?"
 # "password: x", "password is x" and "password for the guest wifi is x".
@@ -278,7 +279,10 @@ def kind_of_field(name: str) -> str | None:
 
 def find_secrets(text: str, *, by_label: bool = True) -> tuple[Secret, ...]:
     """The secrets in a text, in order and never overlapping. `by_label` adds what follows a word like "password"."""
-    return (_scan_once if len(text) > _LONG_TEXT else _scan)(text, by_label)
+    # Most texts of a result are lone words, and a secret of letters alone is longer.
+    if len(text) < _SHORTEST_KEY_OF_LETTERS and text.isascii() and text.isalpha():
+        return ()
+    return (_scan_long if len(text) > _LONG_TEXT else _scan_short)(text, by_label)
 
 
 def _scan(text: str, by_label: bool) -> tuple[Secret, ...]:
@@ -302,8 +306,8 @@ def _scan(text: str, by_label: bool) -> tuple[Secret, ...]:
     return tuple(kept)
 
 
-# One command may mask a long source several times: for a judge, a report, and its own result.
-_scan_once = lru_cache(maxsize=4)(_scan)
+# One command masks a text several times: for a judge, a report, and each result that shows it.
+_scan_short, _scan_long = lru_cache(maxsize=512)(_scan), lru_cache(maxsize=4)(_scan)
 
 
 def _near_cues(lowered: str, cues: tuple[str, ...]) -> list[tuple[int, int]]:

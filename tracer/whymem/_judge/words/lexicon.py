@@ -32,24 +32,29 @@ class Phrases:
 
     def __init__(self, entries: str, *, spaced: bool) -> None:
         self._spaced = spaced
-        self._plain: list[tuple[str, bool, bool]] = []
+        self._plain: dict[str, list[tuple[bool, bool]]] = {}
+        """The letters of each entry, with whether a word may go on before them and after them."""
         self._gapped: list[re.Pattern[str]] = []
         for entry in sorted(fold(entries).split(), key=len, reverse=True):
             core = entry.strip("*").replace("_", " ")
             if "*" in core:
                 self._gapped.append(re.compile(r"\b" + re.escape(core).replace(r"\*", r"\w*") + r"\b"))
             else:
-                self._plain.append((core, entry.startswith("*"), entry.endswith("*")))
+                self._plain.setdefault(core, []).append((entry.startswith("*"), entry.endswith("*")))
 
     def spans(self, folded: str) -> list[tuple[int, int]]:
         """Where the entries occur, in order and without overlaps."""
-        found = [match.span() for pattern in self._gapped for match in pattern.finditer(folded)]
-        for core, any_start, any_end in [entry for entry in self._plain if entry[0] in folded]:
-            start = folded.find(core)
-            while start >= 0:
-                if span := self._whole(folded, start, start + len(core), any_start, any_end):
-                    found.append(span)
-                start = folded.find(core, start + 1)
+        found: list[tuple[int, int]] = []
+        for pattern in self._gapped:
+            found += map(re.Match.span, pattern.finditer(folded))
+        for core in [core for core in self._plain if core in folded]:
+            start = -1
+            while (start := folded.find(core, start + 1)) >= 0:
+                for any_start, any_end in self._plain[core]:
+                    if span := self._whole(folded, start, start + len(core), any_start, any_end):
+                        found.append(span)
+        if len(found) < 2:
+            return found
         kept: list[tuple[int, int]] = []
         for start, end in sorted(found, key=lambda span: (span[0], -span[1])):
             if not kept or start >= kept[-1][1]:

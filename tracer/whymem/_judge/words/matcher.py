@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
+from operator import mul
 
 from whymem._judge.words.index import Index
 from whymem._judge.words.lexicon import Lexicon
-from whymem._judge.words.text import MOST_TEXTS_KEPT, Text, read_text
+from whymem._judge.words.text import Sought, Text, read_text
 from whymem._judge.words.tokens import Kind, Token
 
 _KEY_WEIGHT = 2.0
 _LIGHT_WEIGHT = 0.25
 _OPENING = 400
+# An audit comes back to every text of its scope many times, in no order. Each takes about 3 kB.
+_MOST_TEXTS = 150_000
 _COMMON_ENDINGS = ("ing", "ed", "ly", "tion", "ment", "ness", "ful", "ive", "able", "s")
 
 
@@ -29,14 +32,21 @@ class Matcher:
         self.memories = memories
         self.messages = messages
         self._owners = list(owners)
+        self._texts: dict[str, Text] = {}
+        self._content: dict[Text, list[Token]] = {}
         self.authors = frozenset(token.term for name in authors for token in self.text(name).tokens[:1])
         self._rarity: dict[str, float] = {}
         self._subject_words: dict[str, tuple[Token, ...]] = {}
         self._words: dict[str, Token] = {}
-        self._last_shared: tuple[Text, list[tuple[Token, float]]] | None = None
+        self._last_shared: tuple[Text, list[float], Sought] | None = None
 
     def text(self, source: str) -> Text:
-        return read_text(source, self.lexicon)
+        text = self._texts.get(source)
+        if text is None:
+            if len(self._texts) >= _MOST_TEXTS:
+                self._texts, self._content = {}, {}
+            text = self._texts[source] = read_text(source, self.lexicon)
+        return text
 
     @cached_property
     def owners(self) -> frozenset[str]:
@@ -66,7 +76,10 @@ class Matcher:
 
     def content(self, text: Text) -> list[Token]:
         """The words that say what a text is about."""
-        return _without(text, self.owners)
+        content = self._content.get(text)
+        if content is None:
+            content = self._content[text] = [token for token in text.whole.content if token.term not in self.owners]
+        return content
 
     def subject_words(self, source: str) -> tuple[Token, ...]:
         """The words that a text opens with, less names and values. Texts share them, so that all can be kept."""
@@ -122,21 +135,19 @@ class Matcher:
 
     def share(self, text: Text, within: Text) -> float:
         """How much of one text's weight another holds, from 0 to 1."""
-        if self._last_shared is None or self._last_shared[0] is not text:
-            self._last_shared = (text, self.weighted(text.tokens))
-        weighted = self._last_shared[1]
-        total = sum(weight for _, weight in weighted)
-        return sum(weight * within.whole.find(token)[0] for token, weight in weighted) / total if total else 0.0
+        last = self._last_shared
+        if last is None or last[0] is not text:
+            weighted = self.weighted(text.tokens)
+            sought = Sought((token for token, _ in weighted), self.lexicon)
+            last = self._last_shared = (text, [weight for _, weight in weighted], sought)
+        _, weights, sought = last
+        total = sum(weights)
+        return sum(map(mul, weights, sought.strengths(within.whole))) / total if total else 0.0
 
     def shared_words(self, text: Text, within: Text) -> tuple[str, ...]:
         """The words of `within` that support `text`."""
         found = (within.whole.find(token)[1] for token in self.content(text))
         return surfaces(sorted((token for token in found if token), key=lambda token: token.start))
-
-
-@lru_cache(maxsize=MOST_TEXTS_KEPT)
-def _without(text: Text, terms: frozenset[str]) -> list[Token]:
-    return [token for token in text.whole.content if token.term not in terms]
 
 
 def surfaces(tokens: Iterable[Token]) -> tuple[str, ...]:

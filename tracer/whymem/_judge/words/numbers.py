@@ -25,7 +25,7 @@ _ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th", "er", "e", "eme", "o", "a"
 
 _HAN_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10000}
-_HAN_NUMBER = re.compile(r"(?<![期周週拜\d])[零〇一二两三四五六七八九十百][零〇一二两三四五六七八九十百千万]*")
+_HAN_NUMBER = r"(?<![期周週拜\d])[零〇一二两三四五六七八九十百][零〇一二两三四五六七八九十百千万]*"
 
 _ENGLISH_AMOUNTS = [
     (r"\b(?:a |1 )?fortnight(?:ly)?\b", "2 weeks"),
@@ -53,7 +53,8 @@ _ENGLISH_AMOUNTS = [
 ]
 _ANY_AMOUNT = r"\b(?:" + "|".join(pattern.removeprefix(r"\b") for pattern, _ in _ENGLISH_AMOUNTS) + ")"
 _AMOUNT_HINT = re.compile(
-    r"f(?:oo|ee)?t \d|\d'\d|fortnight|other|2nd|half|quarter|past|noon|mid[dn]|decade|[ -](?:15|30|45)|an? [hdwmy]"
+    r"f(?:oo|ee)?t ?\d|' ?\d|fortnight|every other|2nd|half|quarter (?:of|to)|past|noon|mid[dn]|decade"
+    r"|[ -](?:15|30|45)|an? (?:hour|day|week|month|year)"
 )
 _HALF_HOURS = {
     "de": (r"\bhalb (\d\d?)\b", -1),
@@ -85,7 +86,7 @@ def in_digits(text: str, lexicon: Lexicon) -> str:
         pattern, shift = _HALF_HOURS[lexicon.code]
         text = re.sub(pattern, lambda found: f"{int(found[1]) + shift}:30", text, flags=re.IGNORECASE)
     elif lexicon.code in ("zh", "ja"):
-        text = _HAN_NUMBER.sub(lambda found: _from_han(found[0]), text)
+        text = re.sub(_HAN_NUMBER, lambda found: _from_han(found[0]), text)
     elif not code:
         text = _from_listed_words(text, lexicon)
     return re.sub(r"(?<![\d.,])(\d{1,3}) (000)\b", r"\1\2", text) if " 000" in text else text

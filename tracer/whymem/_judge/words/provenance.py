@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from heapq import nlargest
+from itertools import repeat
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from whymem._judge.questions import Passage
 from whymem._judge.words.dates import implied_dates, is_date
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.speech import agrees, refuses
-from whymem._judge.words.text import Bag, Text
+from whymem._judge.words.text import Bag, Sought, Text
 from whymem._judge.words.tokens import comparable
 
 SUPPORTED = 0.2
@@ -103,7 +104,7 @@ def likeliest_sources(
 
     def accepted(index: int) -> bool:
         turn, share = turns[index], scores[index][0]
-        if turn.after_write and (share < _NEARLY_ALL or any(c.asks for c in matcher.text(turn.passage.text).clauses)):
+        if turn.after_write and (share < _NEARLY_ALL or matcher.text(turn.passage.text).asks):
             return False
         if previous is not None and not explains_rewrite(matcher, text, matcher.text(previous), turn.passage):
             return False
@@ -138,14 +139,13 @@ def explains_rewrite(matcher: Matcher, memory: Text, previous: Text, turn: Passa
 
 def _scores(matcher: Matcher, memory: Text, turns: Sequence[Nearby]) -> dict[int, tuple[float, float]]:
     """The share and the rank of each turn that bears on the memory at all, best first. Earlier turns win ties."""
-    tokens = [token for token, _ in matcher.weighted(memory.tokens)]
-    scores = {}
+    scale, scores = _Scale(matcher, memory), {}
     for index, turn in enumerate(turns):
         said = matcher.text(turn.passage.text)
-        if any(map(said.whole.has, tokens)) or (
+        if any(scale.strengths(said.whole)) or (
             turn.passage.speaker != "assistant" and (agrees(said) or refuses(said))
         ):
-            scores[index] = _weigh(matcher, memory, turn)
+            scores[index] = scale.weigh(turn)
     return dict(sorted(scores.items(), key=lambda item: -round(item[1][1], 9)))
 
 
@@ -196,45 +196,66 @@ def _only_names(matcher: Matcher, memory: Text, turn: Passage) -> bool:
     return len(rest) > 1 and not any(text.whole.has(token) for text in texts for token in rest)
 
 
-def _weigh(matcher: Matcher, memory: Text, nearby: Nearby) -> tuple[float, float]:
-    """How much of the memory the turn says, and how likely a source it is."""
-    turn = nearby.passage
-    text = matcher.text(turn.text)
-    after = matcher.text(turn.after[0].text) if turn.after else None
-    weighted = matcher.weighted(memory.tokens)
-    stated = text.stated
-    if any(is_date(token) for token, _ in weighted):
-        stated = Bag(stated.tokens + implied_dates(text, turn.at), stated.lexicon)
-    before = matcher.text(turn.replies_to.text) if turn.replies_to else None
-    was_asked = before is not None and any(clause.asks for clause in before.clauses)
-    replies = was_asked or (before is not None and agrees(text))
-    # A bare yes or no says all that its question did.
-    bare = was_asked and len(text.whole.content) <= 1 and (agrees(text) or refuses(text))
-    borrowed = WEIGHTS.asked + 0.1 if bare else WEIGHTS.before
-    said = total = counted = count = 0.0
-    for place, (token, weight) in enumerate(weighted):
-        own = stated.find(token)[0] or WEIGHTS.asked * text.whole.find(token)[0]
-        earlier = 0.0 if own or before is None else borrowed * before.whole.find(token)[0]
-        later = 0.0 if own or after is None else WEIGHTS.after * after.whole.find(token)[0]
-        said, total = said + weight * (own + earlier * replies), total + weight
+class _Scale:
+    """Weighs turns against one memory."""
+
+    def __init__(self, matcher: Matcher, memory: Text) -> None:
+        self._matcher, self._memory = matcher, memory
+        weighted = matcher.weighted(memory.tokens)
+        self._dated = any(is_date(token) for token, _ in weighted)
+        self._weights = [weight for _, weight in weighted]
         # Within one thread a word's rarity says little, so every word counts nearly alike.
-        worth = 1 + WEIGHTS.opening * (1 - place / len(weighted)) + 0.1 * weight
-        counted, count = counted + worth * (own + earlier + later), count + worth
-    if not total:
-        return 0.0, 0.0
-    rank = (
-        counted / count
-        + WEIGHTS.recent * nearby.last_thread
-        + WEIGHTS.speaker * _names_author(matcher, memory, turn.author)
-    )
-    small = {word for _, word in memory.small_words}
-    rank += (
-        WEIGHTS.phrasing * len(small.intersection(word for _, word in text.small_words)) / (len(weighted) + len(small))
-    )
-    rank -= WEIGHTS.length * math.log(1 + len(text.tokens))
-    return said / total, rank - WEIGHTS.not_own_words * (turn.speaker in ("assistant", "system"))
+        self._worths = [
+            1 + WEIGHTS.opening * (1 - place / len(weighted)) + 0.1 * weight
+            for place, weight in enumerate(self._weights)
+        ]
+        self._small = {word for _, word in memory.small_words}
+        self._sought = Sought((token for token, _ in weighted), matcher.lexicon)
+        self._strengths: dict[Bag, list[float]] = {}
+
+    def strengths(self, bag: Bag) -> list[float]:
+        """How fully a bag has each of the memory's words. A turn is read again beside each of its neighbours."""
+        if bag not in self._strengths:
+            self._strengths[bag] = self._sought.strengths(bag)
+        return self._strengths[bag]
+
+    def weigh(self, nearby: Nearby) -> tuple[float, float]:
+        """How much of the memory the turn says, and how likely a source it is."""
+        if not self._weights:
+            return 0.0, 0.0
+        matcher, turn, small = self._matcher, nearby.passage, self._small
+        text = matcher.text(turn.text)
+        stated = Bag(text.stated.tokens + implied_dates(text, turn.at), text.lexicon) if self._dated else text.stated
+        before = matcher.text(replied.text) if (replied := turn.replies_to) else None
+        was_asked = before is not None and before.asks
+        replies = was_asked or (before is not None and agrees(text))
+        # A bare yes or no says all that its question did.
+        bare = was_asked and len(text.whole.content) <= 1 and (agrees(text) or refuses(text))
+        borrowed = WEIGHTS.asked + 0.1 if bare else WEIGHTS.before
+        said = counted = 0.0
+        for weight, worth, own, asked, earlier, later in zip(
+            self._weights,
+            self._worths,
+            self.strengths(stated),
+            self.strengths(text.whole),
+            self.strengths(before.whole) if before else repeat(0.0),
+            self.strengths(matcher.text(turn.after[0].text).whole) if turn.after else repeat(0.0),
+            strict=False,
+        ):
+            if own := own or WEIGHTS.asked * asked:
+                said, counted = said + weight * own, counted + worth * own
+            elif earlier or later:
+                said += weight * (borrowed * earlier * replies)
+                counted += worth * (borrowed * earlier + WEIGHTS.after * later)
+        rank = counted / sum(self._worths) + WEIGHTS.recent * nearby.last_thread
+        if turn.author:
+            rank += WEIGHTS.speaker * _names_author(matcher, self._memory, turn.author)
+        phrasing = len(small.intersection([word for _, word in text.small_words]))
+        rank += WEIGHTS.phrasing * phrasing / (len(self._weights) + len(small))
+        rank -= WEIGHTS.length * math.log(1 + len(text.tokens))
+        return said / sum(self._weights), rank - WEIGHTS.not_own_words * (turn.speaker in ("assistant", "system"))
 
 
-def _names_author(matcher: Matcher, memory: Text, author: str | None) -> bool:
+def _names_author(matcher: Matcher, memory: Text, author: str) -> bool:
     subject = next((token for token in memory.tokens if token.term in matcher.authors), None)
-    return bool(subject and author and matcher.text(author).whole.has(subject))
+    return bool(subject and matcher.text(author).whole.has(subject))

@@ -37,7 +37,7 @@ def asserted(answer: Text, question: Text | None = None) -> list[Token]:
 
 def refuses(reply: Text) -> bool:
     """Whether a reply is a bare no."""
-    return 0 in reply.negations and not reply.whole.content and not admissions(reply)
+    return not reply.whole.content and 0 in reply.negations and not admissions(reply)
 
 
 def spelled_out(answer: Text, question: Text | None) -> Text:
@@ -50,7 +50,7 @@ def spelled_out(answer: Text, question: Text | None) -> Text:
 
 def declines(answer: Text, question: Text | None = None) -> bool:
     """Whether an answer asserts nothing."""
-    if admissions(answer) or answer.cues("apologies") or any(clause.asks for clause in answer.clauses):
+    if admissions(answer) or answer.cues("apologies") or answer.asks:
         return not any(token.term not in answer.lexicon.pleasantries for token in asserted(answer, question))
     chat = answer.lexicon.pleasantries
     return not answer.source.strip() or (
@@ -75,8 +75,10 @@ def is_courtesy(sentence: Text) -> bool:
 
 def agrees(reply: Text) -> bool:
     """Whether a reply begins by accepting what was just said."""
-    opening = [start for start, _ in reply.cues("assents") if reply.clause_at(start) <= 1]
-    return bool(opening) and not any(clause <= reply.clause_at(opening[0]) for clause in reply.negations)
+    assents = reply.cues("assents")
+    if not assents or (opening := reply.clause_at(assents[0][0])) > 1:
+        return False
+    return not any(clause <= opening for clause in reply.negations)
 
 
 def holds_facts(text: Text, matcher: Matcher) -> bool:

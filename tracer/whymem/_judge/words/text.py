@@ -11,7 +11,10 @@ from whymem._judge.words.tokens import Kind, Token, same_value
 
 NEAR = 0.8
 """How much another form of a word counts, against the word itself."""
-MOST_TEXTS_KEPT = 1 << 14
+MOST_TEXTS_KEPT = 1 << 12
+"""By caches that outlive a slice. A `Matcher` keeps the texts of its own."""
+_WORD, _NAME = Kind.WORD, Kind.NAME
+_NOWHERE: list[tuple[int, int]] = []
 
 
 class Text:
@@ -26,20 +29,19 @@ class Text:
         self.clauses = tokenized.clauses
         self.small_words = tokenized.small_words
         self.whole = Bag(self.tokens, lexicon)
-        self._cues: dict[str, list[tuple[int, int]]] = {}
-
-    @cached_property
-    def stated(self) -> "Bag":
+        self.asks = any(clause.asks for clause in self.clauses)
+        self.stated = self.whole
         """What the text says, leaving out what it only asks."""
-        if not any(clause.asks for clause in self.clauses):
-            return self.whole
-        return Bag([token for token in self.tokens if not self.clauses[token.clause].asks], self.lexicon)
+        if self.asks:
+            self.stated = Bag([token for token in self.tokens if not self.clauses[token.clause].asks], lexicon)
+        self._cues: dict[str, list[tuple[int, int]]] = {}
 
     def cues(self, name: str) -> list[tuple[int, int]]:
         """Where the phrases of one of the language's lists occur."""
-        if name not in self._cues:
-            self._cues[name] = phrases(self.lexicon, name).spans(self.folded)
-        return self._cues[name]
+        found = self._cues.get(name)
+        if found is None:
+            found = self._cues[name] = phrases(self.lexicon, name).spans(self.folded) or _NOWHERE
+        return found
 
     def clause_at(self, position: int) -> int:
         return bisect_right(self.clauses, position, key=lambda clause: clause.start) - 1
@@ -123,7 +125,7 @@ class Bag:
         self.tokens = tokens
         self.lexicon = lexicon
         self.by_term = {token.term: token for token in reversed(tokens)}
-        self._joined = " ".join(self.by_term)
+        self.joined = " ".join(self.by_term)
 
     @cached_property
     def values(self) -> list[Token]:
@@ -137,18 +139,18 @@ class Bag:
     def find(self, token: Token) -> tuple[float, Token | None]:
         """How fully this token is here, from 0 to 1, and as which token."""
         term = token.term
-        if term[0] == "#" or token.is_value:
+        if term[0] == "#" or (token.kind is not _WORD and token.kind is not _NAME):
             for value in self.values:
                 if same_value(token, value):
                     return 1.0, value
             return 0.0, None
-        if term in self.by_term:
-            return 1.0, self.by_term[term]
+        if same := self.by_term.get(term):
+            return 1.0, same
         if term in self.lexicon.likings and (
             liking := next((t for t in self.tokens if t.term in self.lexicon.likings), None)
         ):
             return NEAR, liking
-        joined = self._joined
+        joined = self.joined
         # Kindred terms begin or end alike.
         if term[:4] not in joined and term[-4:] not in joined and term.isascii():
             return 0.0, None
@@ -164,7 +166,27 @@ class Bag:
         return 0.0, None
 
     def has(self, token: Token) -> bool:
-        return self.find(token)[0] > 0
+        return self.find(token)[1] is not None
+
+
+class Sought:
+    """Some tokens, ready to be looked for in many bags. Most are ruled out by their first and last letters."""
+
+    def __init__(self, tokens: Iterable[Token], lexicon: Lexicon) -> None:
+        self._ends = [
+            (token, token.term[:4], token.term[-4:])
+            if not token.is_value
+            and token.term.isalpha()
+            and token.term.isascii()
+            and token.term not in lexicon.likings
+            else (token, "", "")
+            for token in tokens
+        ]
+
+    def strengths(self, bag: Bag) -> list[float]:
+        """How fully the bag has each token, as `Bag.find` gives it."""
+        joined, find = bag.joined, bag.find
+        return [find(token)[0] if head in joined or tail in joined else 0.0 for token, head, tail in self._ends]
 
 
 @lru_cache(maxsize=1 << 16)

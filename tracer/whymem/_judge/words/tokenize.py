@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from sys import intern
 
 from msgspec import Struct
 
@@ -58,7 +59,7 @@ _CALENDAR = {
     "年": "year",
     "년": "year",
 }
-_CLOCK = re.compile(r"\s?[点點時시](?![間间간])\s?(?:(半|반)|(\d\d?)[分분]?)?")
+_CLOCK = r"\s?[点點時시](?![間间간])\s?(?:(半|반)|(\d\d?)[分분]?)?"
 
 
 class Clause(Struct, gc=False):
@@ -87,6 +88,7 @@ class _Scanner:
         self.original = text
         self.text = numbers.in_digits(text, lexicon)
         self.folded = fold(self.text)
+        self.unjoined = "_" not in self.folded and "-" not in self.folded
         self.lexicon = lexicon
         self.tokens: list[Token] = []
         self.clauses = [Clause(0, len(self.folded), 0)]
@@ -98,9 +100,12 @@ class _Scanner:
     def scan(self) -> Tokenized:
         pattern = _ASCII if self.folded.isascii() else re.compile(_ANY, re.VERBOSE)
         for found in pattern.finditer(self.folded):
-            if found.start() >= self.resume:
-                kind = "number" if found.lastgroup == "ending" else found.lastgroup
-                getattr(self, f"_{kind}")(found)
+            if found.start() < self.resume:
+                continue
+            if (kind := found.lastgroup) == "word":
+                self._word(found)
+            else:
+                getattr(self, "_number" if kind == "ending" else f"_{kind}")(found)
         self._settle_numbers()
         return Tokenized(self.folded, self.tokens, self.clauses, self.small_words)
 
@@ -121,8 +126,8 @@ class _Scanner:
         self.part += 1
 
     def _end(self, found: re.Match[str]) -> None:
-        before = self.folded[max(0, found.start() - 6) : found.start()].rpartition(" ")[2]
         if found[0] == ".":
+            before = self.folded[max(0, found.start() - 6) : found.start()].rpartition(" ")[2]
             glued = self.folded[found.end() : found.end() + 1].isalnum() and self.folded[found.end()].isascii()
             ordinal = self.lexicon.code == "de" and before.isdigit() and len(before) < 3
             if glued or ordinal or (before in _TITLES and before != "no"):
@@ -159,8 +164,9 @@ class _Scanner:
                 word = "not"
             elif len(tail) <= 2 or lexicon.code == "tr":
                 word = head
-        surface = self.text[start : start + len(word)]
-        word = lexicon.without_particle(word) or word
+        # An audit keeps the tokens of every text, so equal words share one string.
+        surface = intern(self.text[start : start + len(word)])
+        word = intern(word if word.isascii() else lexicon.without_particle(word) or word)
         capital = surface[:1].isupper()
         if word in lexicon.months and (word not in ("may", "march", "mar") or self._dated(found, capital)):
             self._add(numbers.month_token(lexicon.months[word], surface, start))
@@ -172,12 +178,16 @@ class _Scanner:
             self._add(Token(word, surface, start, Kind.CODE))
         elif word == "longer" and self.folded[max(0, start - 4) : start].endswith(("no ", "any ")):
             self.small_words.append((start, word))
-        elif word in lexicon.stop and not (surface.isupper() and len(word) > 1 and word in ("us", "it", "who")):
+        elif word in lexicon.stop and not (word in ("us", "it", "who") and surface.isupper()):
             if word in lexicon.breaks:
                 self._new_clause(start)
             self.part += word in lexicon.joins
             self.small_words.append((start, word))
             self.opening = False
+        elif surface is word and self.unjoined:
+            # Most words are in lower case and stand alone, so nothing below could make them a name.
+            term = lexicon.term(word)
+            self._add(Token(term, surface, start, light=term in lexicon.light))
         else:
             term = lexicon.term(word[:-1] if len(word) > 2 and surface[:-1].isupper() and surface[-1] == "s" else word)
             # German capitalises every noun, and only a name goes without an article after these words.
@@ -294,7 +304,7 @@ class _Scanner:
         if self.folded[end : end + 1] < "\u3000" or not number.is_integer():
             return False
         role = _CALENDAR.get(self.folded[end])
-        if (clock := _CLOCK.match(self.folded, end)) and number <= 24:
+        if (clock := re.compile(_CLOCK).match(self.folded, end)) and number <= 24:
             minute = 30 if clock[1] else int(clock[2] or 0)
             self._add(numbers.clock_token(int(number), minute, None, self.text[start : clock.end()], start))
             self.resume = clock.end()
