@@ -139,8 +139,8 @@ def test_a_batch_fails_only_on_the_classes_asked_for(batch, classes, status):
     assert batch([SOUND, FAULTY, UNKNOWN], *(f"--fail-on={each}" for each in classes))[0] == status
 
 
-def test_an_empty_batch_prints_nothing_and_does_not_pass(batch):
-    assert batch([]) == (3, [])
+def test_an_empty_batch_prints_nothing_and_exits_0(batch):
+    assert batch([]) == (0, [])
 
 
 def test_help_imports_no_heavy_library():

@@ -34,8 +34,12 @@ def test_a_gate_passes_only_if_everything_was_read(tmp_path):
     assert (result.exit_code, "memory.db" in result.stderr, "intact (" in result.stdout) == (3, True, False)
 
 
-def test_a_gate_does_not_pass_on_an_empty_batch_or_store(tmp_path):
-    assert gate(tmp_path, write_rows(tmp_path / "s.jsonl", SOUND), lines=[]).exit_code == 3
+def test_an_empty_batch_passes_a_gate_and_says_that_it_checked_nothing(tmp_path):
+    result = gate(tmp_path, write_rows(tmp_path / "s.jsonl", SOUND), lines=[])
+    assert (result.exit_code, "nothing was checked" in result.stderr) == (0, True)
+
+
+def test_a_gate_does_not_pass_on_an_empty_store(tmp_path):
     assert gate(tmp_path, write_rows(tmp_path / "s.jsonl", [])).exit_code == 3
 
 
