@@ -7,7 +7,7 @@ unchanged go into plain blocks, as native JSON. Neither holds embeddings, and a 
 import json
 import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 from typing import Any
@@ -54,25 +54,40 @@ def encode_block(packed: bool, scope: Scope | None, items: Sequence[bytes], zone
 
 def decode_block(kind: str, packed: bool, data: bytes, offsets: Sequence[int] | None = None) -> list[Record]:
     """The records of a block, or those at these offsets in it."""
+    if offsets is not None:
+        return list(map(item_decoder(kind, packed, data), offsets))
     if not packed:
-        lines = data.split(b"\n")
-        return [
-            parse_record(json.loads(lines[offset])) for offset in (range(len(lines)) if offsets is None else offsets)
-        ]
+        return [parse_record(json.loads(line)) for line in data.split(b"\n")]
     scope, zones, body = _envelope(data)
-    records: list[Record]
-    if offsets is None:
-        records = _decoder(kind, True)(body)
-    else:
-        items, decode = _items(body), _decoder(kind, False)
-        records = [decode(items[offset]) for offset in offsets]
-        zones = {new: zones[old] for new, old in enumerate(offsets) if old in zones} if zones else zones
+    records: list[Record] = _decoder(kind, True)(body)
     for record in records if scope is not None else ():
         force_setattr(record, "scope", scope)
     for offset, fields in zones.items():
-        for name, zone in fields:
-            force_setattr(records[offset], name, getattr(records[offset], name).replace(tzinfo=_zone(zone)))
+        _restore_zones(records[offset], fields)
     return records
+
+
+def item_decoder(kind: str, packed: bool, data: bytes) -> Callable[[int], Record]:
+    """Gives a block's record at an offset, without decoding the others."""
+    if not packed:
+        lines = data.split(b"\n")
+        return lambda offset: parse_record(json.loads(lines[offset]))
+    scope, zones, body = _envelope(data)
+    items, decode = _items(body), _decoder(kind, False)
+
+    def item(offset: int) -> Record:
+        record: Record = decode(items[offset])
+        force_setattr(record, "scope", scope)
+        if offset in zones:
+            _restore_zones(record, zones[offset])
+        return record
+
+    return item
+
+
+def _restore_zones(record: Record, zones: Zones) -> None:
+    for name, zone in zones:
+        force_setattr(record, name, getattr(record, name).replace(tzinfo=_zone(zone)))
 
 
 def encode_vector(vector: Sequence[float]) -> bytes:

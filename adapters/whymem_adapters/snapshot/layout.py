@@ -2,18 +2,23 @@
 
 Records are numbered from 0 and stored in blocks of one scope and kind, so that a scope is read in a few large
 pieces. Every index leads to record numbers.
+
+Format 1 lacks the tables `owner` and `owner_table`, and lists native ids under NAME.
 """
 
 import json
+import sqlite3
 
-from whymem.adapter import Scope
+import msgspec
 
-FORMAT = 1
+from whymem.adapter import RecordError, Scope
+
+FORMAT = 2
 BLOCK_RECORDS = 128
 TEXT_KINDS = ("message", "memory", "audit", "job", "recall", "answer", "entity")
 
 # The first character of a key in `lookup` says how it leads to a record.
-NAME, AUDITED, CITED = "n", "a", "c"
+NAME, NATIVE, AUDITED, CITED = "n", "i", "a", "c"
 THREAD = "t"
 """A thread leads to the first record of each block that holds part of it."""
 
@@ -25,12 +30,18 @@ TABLES = (
     "CREATE TABLE vector (number INTEGER PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE lookup (key BLOB, number INTEGER, PRIMARY KEY (key, number)) WITHOUT ROWID",
     "CREATE TABLE word (kind TEXT NOT NULL, token BLOB NOT NULL, segment INTEGER NOT NULL, places BLOB NOT NULL)",
+    "CREATE TABLE owner (scope TEXT NOT NULL, owner INTEGER NOT NULL)",
+    "CREATE TABLE owner_table (owner INTEGER NOT NULL, name TEXT NOT NULL, checksum INTEGER NOT NULL,"
+    " data BLOB NOT NULL, UNIQUE (owner, name))",
 )
 INDEXES = (
     "CREATE INDEX block_by_scope ON block (scope, kind)",
     "CREATE INDEX block_by_kind ON block (kind)",
     "CREATE INDEX word_by_token ON word (kind, token)",
 )
+
+DAMAGE = (sqlite3.Error, msgspec.MsgspecError, RecordError, ValueError, TypeError, LookupError, AttributeError)
+"""Whatever a damaged page can turn a value into, decoding it ends in one of these."""
 
 
 def scope_column(scope: Scope | None) -> str:

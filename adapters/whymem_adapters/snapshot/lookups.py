@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from whymem.adapter import Selection
-from whymem_adapters.snapshot.layout import AUDITED, CITED, NAME, TEXT_KINDS, THREAD, key_column, scope_column
+from whymem_adapters.snapshot.layout import AUDITED, CITED, NAME, NATIVE, TEXT_KINDS, THREAD, key_column, scope_column
 from whymem_adapters.snapshot.words import records_with_words, tokens
 
 _BATCH = 500
@@ -27,10 +27,10 @@ def whole_blocks(connection: sqlite3.Connection, selection: Selection) -> list[i
 def single_records(connection: sqlite3.Connection, selection: Selection) -> list[int]:
     """The numbers that the criteria other than scopes and threads lead to, in order."""
     found: set[int] = set()
-    for way, keys in ((NAME, selection.ids), (AUDITED, selection.ids), (CITED, selection.citing)):
-        found.update(_look_up(connection, way, keys))
-    if selection.prefix:
-        start = key_column(NAME + selection.prefix)
+    for way in (NAME, NATIVE, AUDITED, CITED):
+        found.update(_look_up(connection, way, selection.citing if way == CITED else selection.ids))
+    for way in (NAME, NATIVE) if selection.prefix else ():
+        start = key_column(f"{way}{selection.prefix}")
         sql = "SELECT number FROM lookup WHERE key >= ? AND key < ?"
         # No UTF-8 byte is 0xff, so this is past every key with the prefix.
         found.update(number for (number,) in connection.execute(sql, (start, start + b"\xff")))

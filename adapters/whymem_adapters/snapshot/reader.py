@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sqlite3
+import weakref
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,9 +17,9 @@ from whymem.adapter import (
     Adapter,
     Coverage,
     Gap,
+    IndexedScopes,
     Memory,
     Record,
-    RecordError,
     Scope,
     SearchProfile,
     Selection,
@@ -26,12 +27,11 @@ from whymem.adapter import (
     file_version,
 )
 from whymem_adapters.snapshot.blocks import decode_block, decode_vector
-from whymem_adapters.snapshot.layout import FORMAT, scope_column
+from whymem_adapters.snapshot.indexes import OwnerIndex, owners_within
+from whymem_adapters.snapshot.layout import DAMAGE, FORMAT, scope_column
 from whymem_adapters.snapshot.lookups import single_records, whole_blocks
 
 _BLOCK_OF = "FROM block WHERE first <= ? ORDER BY first DESC LIMIT 1"
-# Whatever a damaged page can turn a value into, decoding it ends in one of these.
-_DAMAGE = (sqlite3.Error, msgspec.MsgspecError, RecordError, ValueError, TypeError, LookupError, AttributeError)
 
 
 class SnapshotAdapter(Adapter):
@@ -41,6 +41,7 @@ class SnapshotAdapter(Adapter):
     def __init__(self, path: Path) -> None:
         self.label = str(path)
         self.paths = (path,)
+        self._held_open: weakref.WeakSet[_Connection] = weakref.WeakSet()
         with self._connect() as connection:
             self.search = msgspec.convert(_meta(connection, "search"), SearchProfile | None)
             self.recall_advice = _meta(connection, "recall_advice")
@@ -80,6 +81,19 @@ class SnapshotAdapter(Adapter):
             scopes = ",".join(scope for (scope,) in connection.execute(sql, (scope_column(None),)))
             return msgspec.convert(json.loads(f"[{scopes}]"), list[Scope])
 
+    def indexes(self, scopes: Sequence[Scope | None], /) -> Iterable[IndexedScopes]:
+        with self._connect() as connection:
+            has_owners = connection.execute("PRAGMA user_version").fetchone() != (1,)
+            owners = owners_within(connection, scopes) if has_owners else []
+            if not owners:
+                return []
+            self._held_open.add(held := self._open())
+            return [OwnerIndex(held, self.label, owner) for owner in owners]
+
+    def close(self) -> None:
+        for connection in list(self._held_open):
+            connection.close()
+
     def _block(
         self, connection: sqlite3.Connection, first: int, offsets: Sequence[int] | None, embeddings: bool
     ) -> Sequence[Record | Gap]:
@@ -98,19 +112,29 @@ class SnapshotAdapter(Adapter):
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
-        # A snapshot is only ever replaced, never changed, so it needs no locks.
-        uri = f"{self.paths[0].resolve().as_uri()}?mode=ro&immutable=1"
         try:
-            with contextlib.closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as connection:
+            with contextlib.closing(self._open()) as connection:
                 (version,) = connection.execute("PRAGMA user_version").fetchone()
-                if version != FORMAT:
+                if not 1 <= version <= FORMAT:
                     raise StoreError(
-                        f"{self.label} is a snapshot of format {version}, and this whymem reads format {FORMAT}; "
+                        f"{self.label} is a snapshot of format {version}, and this whymem reads up to {FORMAT}; "
                         "upgrade whymem"
                     )
                 yield connection
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise StoreError(f"cannot read the snapshot {self.label}: {error}; check that the file is whole") from None
+
+    def _open(self) -> "_Connection":
+        # A snapshot is only ever replaced, never changed, so it needs no locks.
+        uri = f"{self.paths[0].resolve().as_uri()}?mode=ro&immutable=1"
+        return sqlite3.connect(uri, uri=True, check_same_thread=False, factory=_Connection)
+
+
+class _Connection(sqlite3.Connection):
+    """Closes when the last index that reads it is dropped."""
+
+    def __del__(self) -> None:
+        self.close()
 
 
 def _meta(connection: sqlite3.Connection, key: str) -> Any:

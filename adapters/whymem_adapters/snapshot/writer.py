@@ -1,4 +1,4 @@
-"""Writing a snapshot in bounded memory."""
+"""Writing a snapshot in bounded memory, but for the index of its largest owner."""
 
 import contextlib
 import json
@@ -27,6 +27,7 @@ from whymem.adapter import (
 )
 from whymem_adapters.snapshot import APPLICATION_ID
 from whymem_adapters.snapshot.blocks import Zones, encode_block, encode_record, encode_vector
+from whymem_adapters.snapshot.indexes import Owner, Tables, write_indexes
 from whymem_adapters.snapshot.layout import (
     AUDITED,
     BLOCK_RECORDS,
@@ -34,6 +35,7 @@ from whymem_adapters.snapshot.layout import (
     FORMAT,
     INDEXES,
     NAME,
+    NATIVE,
     TABLES,
     THREAD,
     key_column,
@@ -75,7 +77,7 @@ class _Block:
             self.zones[offset] = zones
         keys.add((NAME + record.id, offset))
         if record.native_id is not None:
-            keys.add((NAME + record.native_id, offset))
+            keys.add((NATIVE + record.native_id, offset))
         if isinstance(record, Message):
             self.texts.append(record.text)
             if record.thread is not None:
@@ -95,9 +97,17 @@ class _Block:
 
 
 def write_snapshot(
-    path: Path, items: Iterable[Record | Gap], *, search: SearchProfile | None = None, recall_advice: str | None = None
+    path: Path,
+    items: Iterable[Record | Gap],
+    *,
+    search: SearchProfile | None = None,
+    recall_advice: str | None = None,
+    index: tuple[Owner, Tables] | None = None,
 ) -> Written:
-    """Write the items to a new file. A failed write is an OSError."""
+    """Write the items to a new file. A failed write is an OSError.
+
+    `index` says which scopes are one owner's, and makes the tables for an owner's memories and messages.
+    """
     try:
         with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as connection:
             writer = _Writer(connection)
@@ -107,7 +117,7 @@ def write_snapshot(
                     if not count % 512:
                         progress.update(count)
             meta = {"written": format_time(datetime.now(UTC)), "search": search, "recall_advice": recall_advice}
-            return writer.finish(meta)
+            return writer.finish(meta, index)
     except sqlite3.Error as error:
         raise OSError(f"{error} (check the free space there and in the temporary folder)") from None
 
@@ -143,7 +153,7 @@ class _Writer:
         elif self._waiting > BUFFER_BYTES:
             self._write_all()
 
-    def finish(self, meta: Mapping[str, object]) -> Written:
+    def finish(self, meta: Mapping[str, object], index: tuple[Owner, Tables] | None) -> Written:
         self._write_all()
         self._words.flush()
         self._write_keys(1)
@@ -155,8 +165,11 @@ class _Writer:
             connection.set_progress_handler(lambda: progress.update(0), 100_000)
             try:
                 connection.execute("INSERT OR IGNORE INTO lookup SELECT * FROM unsorted ORDER BY key, number")
-                for statement in (*INDEXES, "COMMIT"):
+                for statement in INDEXES:
                     connection.execute(statement)
+                if index:
+                    write_indexes(connection, self._written - self._claims, *index)
+                connection.execute("COMMIT")
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
                     raise KeyboardInterrupt from None

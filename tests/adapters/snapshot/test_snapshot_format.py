@@ -95,8 +95,8 @@ def test_writing_holds_a_bounded_part_of_the_store(tmp_path, monkeypatch):
 
 
 def test_a_newer_format_asks_for_an_upgrade(snapshot):
-    change(snapshot, "PRAGMA user_version = 2")
-    with pytest.raises(StoreError, match=r"format 2.*upgrade whymem"):
+    change(snapshot, "PRAGMA user_version = 3")
+    with pytest.raises(StoreError, match=r"format 3.*upgrade whymem"):
         Reader.open([snapshot])
 
 

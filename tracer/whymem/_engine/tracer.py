@@ -100,9 +100,7 @@ class Tracer:
             judged = slices.source.request or request
             # Beside another store, an evidence file's replies may not have seen every candidate.
             judging.carry(judged.judgements, loosely=len(self.reader.labels) == 1)
-            trace = _trace(slices, judging, judged, repair=repair)
-            if any(CAUSES[finding.cause].torn_read for finding in trace.findings) and slices.changed_under(trace):
-                trace = _trace(slices, judging, judged, repair=repair)
+            trace = slices.narrowed(partial(_settled_trace, slices, judging, judged, repair=repair))
             return replace(
                 trace,
                 request=request,
@@ -110,6 +108,14 @@ class Tracer:
                 judge=judging.summary(),
                 options=self.options,
             )
+
+
+def _settled_trace(slices: Slices, judging: Judging, request: Request, *, repair: bool) -> Trace:
+    """Trace again if a finding may come from a write between two reads."""
+    trace = _trace(slices, judging, request, repair=repair)
+    if any(CAUSES[finding.cause].torn_read for finding in trace.findings) and slices.changed_under(trace):
+        return _trace(slices, judging, request, repair=repair)
+    return trace
 
 
 def _trace(slices: Slices, judging: Judging, given: Request, *, repair: bool) -> Trace:

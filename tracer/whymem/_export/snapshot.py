@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from whymem._engine.evidence.indexed_records import index_owner, index_tables
 from whymem._export.records import export_items
 from whymem._files.output import new_file
 from whymem._model.records import Scope
@@ -15,5 +16,5 @@ def take_snapshot(reader: Reader, target: Path, *, scope: Scope | None = None, f
     advice = next((adapter.recall_advice for adapter in reader.adapters if adapter.recall_advice), None)
     with new_file(target, force=force, stores=reader.paths) as scratch, reader.session():
         return snapshot_writer().write_snapshot(
-            scratch, export_items(reader, scope), search=search, recall_advice=advice
+            scratch, export_items(reader, scope), search=search, recall_advice=advice, index=(index_owner, index_tables)
         )

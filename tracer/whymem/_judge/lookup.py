@@ -3,11 +3,13 @@
 They are the same for every judge, and nothing here is ever sent to a model.
 """
 
+import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from heapq import nsmallest
+from typing import Any
 
 from whymem._judge.questions import Mistake, Passage, Says
 from whymem._judge.words import (
@@ -23,14 +25,25 @@ from whymem._judge.words import (
     topics,
 )
 from whymem._judge.words.detect import detect_language
-from whymem._judge.words.index import Index
-from whymem._judge.words.lexicon import lexicon_for
+from whymem._judge.words.index import READ_ALL, Index
+from whymem._judge.words.lexicon import Lexicon, lexicon_for
 from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.provenance import Nearby, Support
 from whymem._judge.words.sentences import bare, excerpt, sentences
 from whymem._judge.words.speech import holds_facts
 
-__all__ = ["Corpus", "Lookup", "Nearby", "Support", "bare", "is_field", "is_heading", "sentences"]
+__all__ = [
+    "Corpus",
+    "Lookup",
+    "Nearby",
+    "StoredTexts",
+    "Support",
+    "bare",
+    "corpus_tables",
+    "is_field",
+    "is_heading",
+    "sentences",
+]
 
 Allowed = Callable[[int], bool]
 _LANGUAGE_SAMPLE = 40
@@ -48,6 +61,52 @@ def is_heading(text: str) -> bool:
 def is_field(text: str) -> bool:
     """Whether a line is `label: value`."""
     return bool(_FIELD.match(text))
+
+
+class StoredTexts(Sequence[str]):
+    """The texts of records that are read one by one. `table` reads the `corpus_tables` of the first `size`."""
+
+    def __init__(self, records: Sequence[Any], size: int, table: Callable[[str], bytes]) -> None:
+        self._records, self.size, self.table = records, size, table
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._records[place].text
+
+    def __iter__(self) -> Iterator[str]:
+        return (record.text for record in self._records)
+
+
+def corpus_tables(memories: Sequence[str], messages: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """All that a `Corpus` draws from the whole of these texts, for a store to keep. It is in their own language."""
+    from whymem._judge.words.stored_index import word_tables
+
+    code = Corpus(memories, messages)._language
+    yield "language", code.encode()
+    for kind, texts in (("memory", memories), ("message", messages)):
+        yield f"{kind} sample", json.dumps(nsmallest(_LANGUAGE_SAMPLE, texts, key=_sample_key)).encode()
+        yield from ((f"{kind} {name}", data) for name, data in word_tables(texts, lexicon_for(code)))
+
+
+def _index(kind: str, texts: Sequence[str], lexicon: Lexicon) -> Index:
+    if not isinstance(texts, StoredTexts) or len(texts) <= READ_ALL or texts.table("language").decode() != lexicon.code:
+        return Index(texts, lexicon)
+    from whymem._judge.words.stored_index import StoredIndex
+
+    return StoredIndex(texts, lexicon, texts.size, lambda name: texts.table(f"{kind} {name}"))
+
+
+def _for_sample(kind: str, texts: Sequence[str]) -> Iterable[str]:
+    if not isinstance(texts, StoredTexts):
+        return texts
+    return [*json.loads(texts.table(f"{kind} sample")), *map(texts.__getitem__, range(texts.size, len(texts)))]
+
+
+def _sample_key(text: str) -> str:
+    """The sample is chosen by content, so that the order of the rows cannot matter."""
+    return text[-3:-12:-1]
 
 
 class Corpus:
@@ -74,7 +133,7 @@ class Corpus:
         code = detect_language(filter(None, texts), self._language) or self._language
         if code not in self._lookups:
             lexicon = lexicon_for(code)
-            memories, messages = Index(self._memories, lexicon), Index(self._messages, lexicon)
+            memories, messages = _index("memory", self._memories, lexicon), _index("message", self._messages, lexicon)
             memories.bounded = messages.bounded = self._bounded
             matcher = Matcher(lexicon, memories, messages, owners=self._owners, authors=self._authors)
             self._lookups[code] = Lookup(matcher, Index(self._answers, lexicon))
@@ -82,9 +141,8 @@ class Corpus:
 
     @cached_property
     def _language(self) -> str:
-        # The sample is chosen by content, so that the order of the rows cannot matter.
-        sample = nsmallest(_LANGUAGE_SAMPLE, (*self._memories, *self._messages), key=lambda text: text[-3:-12:-1])
-        return detect_language(sample) or "en"
+        texts = (*_for_sample("memory", self._memories), *_for_sample("message", self._messages))
+        return detect_language(nsmallest(_LANGUAGE_SAMPLE, texts, key=_sample_key)) or "en"
 
 
 class Lookup:
@@ -98,6 +156,10 @@ class Lookup:
     def like(self, kind: str, text: str, limit: int, allowed: Allowed | None = None) -> list[int]:
         """The texts that share most of this one's rare words."""
         return self._indexes[kind].shortlist(self.matcher.weighted(self.matcher.text(text).tokens), limit, allowed)
+
+    def contains(self, kind: str, part: str) -> bool:
+        """Whether any text has these very characters in it."""
+        return self._indexes[kind].contains(part)
 
     def on_subject(self, kind: str, text: str, limit: int, allowed: Allowed | None = None) -> list[int]:
         """The texts on the same subject, whatever values they give it."""

@@ -1,6 +1,6 @@
 """The two files that whymem writes in an adapter's own format. The core reaches their writers by entry point."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -19,7 +19,17 @@ class Written(Protocol):
 
 class SnapshotWriter(Protocol):
     def write_snapshot(
-        self, path: Path, items: Iterable[Record | Gap], /, *, search: SearchProfile | None, recall_advice: str | None
+        self,
+        path: Path,
+        items: Iterable[Record | Gap],
+        /,
+        *,
+        search: SearchProfile | None,
+        recall_advice: str | None,
+        index: tuple[
+            Callable[[Scope | None], object],
+            Callable[[Sequence[Record], Sequence[Record]], Iterable[tuple[str, bytes]]],
+        ],
     ) -> Written: ...
 
 

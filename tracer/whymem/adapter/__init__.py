@@ -25,7 +25,7 @@ from whymem._model.repair import Step
 from whymem._model.scopes import ScopeKey, format_scope, parse_scope, scope_key
 from whymem._model.times import NAMED_PRECISIONS, format_time, parse_time, surely_before, time_or_none
 from whymem._model.visible import visible
-from whymem.adapter._contract import Adapter, SearchProfile, Selection, holds_words
+from whymem.adapter._contract import Adapter, IndexedScopes, SearchProfile, Selection, holds_words
 from whymem.adapter._loaded import LoadedAdapter, file_version
 
 __all__ = [
@@ -40,6 +40,7 @@ __all__ = [
     "Entity",
     "Gap",
     "Hit",
+    "IndexedScopes",
     "Job",
     "LoadedAdapter",
     "Location",

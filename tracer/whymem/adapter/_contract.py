@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -113,6 +114,18 @@ class SearchProfile(Struct, frozen=True, kw_only=True):
     """What a replay cannot reproduce, such as keyword blending."""
 
 
+class IndexedScopes(Protocol):
+    """The memories and messages of some scopes, with the tables that whymem made for them. Damage is a StoreError."""
+
+    scopes: Sequence[Scope | None]
+
+    def records(self, kind: str, /) -> Sequence[Record]:
+        """Those of one kind, in the order that the tables were made from. Each is read when it is asked for."""
+
+    def table(self, name: str, /) -> bytes:
+        """A table, exactly as it was given."""
+
+
 class Adapter(ABC):
     """A read-only view of one store. A failure that leaves nothing to read is raised as StoreError."""
 
@@ -156,6 +169,10 @@ class Adapter(ABC):
 
     def scopes_of(self, owner: Scope, /) -> Iterable[Scope]:
         """This owner's scopes, in a store that is too costly to list whole in `scopes`."""
+        return ()
+
+    def indexes(self, scopes: Sequence[Scope | None], /) -> Iterable[IndexedScopes]:
+        """For a copy that whymem wrote: at least the indexes all of whose scopes are among these."""
         return ()
 
     def absorb(self, other: "Adapter", /) -> bool:

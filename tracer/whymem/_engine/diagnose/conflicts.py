@@ -2,7 +2,7 @@
 
 from whymem._engine.diagnose import failed_join, missing_settlement, silent_conflict, wrong_source
 from whymem._engine.diagnose.finding import Findings, close_call, first
-from whymem._engine.diagnose.outages import outages
+from whymem._engine.diagnose.outages import outage_with
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import Relation, compatible
 from whymem._engine.walk.backward import Chain, judge_step
@@ -148,7 +148,7 @@ def _uncaught(case: Case, memory: Memory, rival: Rival) -> Finding | None:
         jobs = missing_settlement.jobs_taking(case, [message]) if reading.likely else []
         found = first(missing_settlement.never_settled(case, job, message, memory) for job in jobs)
         # Nor did one from a time when nothing at all was written.
-        if not found and not reading.sure and any(message in outage for outage in outages(case)):
+        if not found and not reading.sure and outage_with(case, message):
             found = missing_settlement.never_extracted(case, message)
         return close_call(found)
     parts = sentences(message.text) or [message.text]

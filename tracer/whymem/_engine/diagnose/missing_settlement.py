@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from whymem._engine.diagnose import removals, undetermined
 from whymem._engine.diagnose.finding import Findings, cite, close_call, finding, first, words
-from whymem._engine.diagnose.outages import describe_outage, outages
+from whymem._engine.diagnose.outages import describe_outage, outage_with
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import compatible
 from whymem._engine.walk.case import SAME_TURN, Case
@@ -392,7 +392,7 @@ def never_extracted(case: Case, message: Message, near: Holder | None = None) ->
         if near and near.reading.against
         else ""
     )
-    outage = next((f" {describe_outage(run)}" for run in outages(case) if message in run), "")
+    outage = f" {describe_outage(run)}" if (run := outage_with(case, message)) else ""
     return finding(
         case, "never_extracted", message, near.memory if nearest and near else None,
         summary=f"The fact was said in {cite(message)} on {human_time(message.at)}, and no memory ever held "

@@ -1,13 +1,15 @@
 """never_extracted as a pattern: days of messages that left no memory, in a store that used to keep them."""
 
 from bisect import bisect_left
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from whymem._engine.walk.case import SAME_SITTING, STAMP_SLACK, Case
 from whymem._model.records import Message, time_key
 from whymem._model.times import human_time, shifted
 
 _LEAST_DAYS = 3
+# So many dates do not fit between two writes that are each this close to one moment.
+_HALF_A_DAY = timedelta(hours=12)
 # How often a run of that length may come about by chance in the whole scope.
 _BY_CHANCE = 0.05
 
@@ -19,6 +21,21 @@ def outages(case: Case) -> list[list[Message]]:
         case.memo[key] = _find(case)
     found: list[list[Message]] = case.memo[key]
     return found
+
+
+def outage_with(case: Case, message: Message) -> list[Message] | None:
+    """The outage that a message fell into. Writes close to it rule one out, without a look at the whole scope."""
+    if message.at is None:
+        return None
+    start = _at(message)
+    near = [
+        at for memory in case.evidence.written_around(start, _HALF_A_DAY) if (at := memory.at) and at <= case.moment
+    ]
+    if (after := next((at for at in near if at >= start), None)) and (
+        after - message.at < SAME_SITTING or near[0] < start
+    ):
+        return None
+    return next((outage for outage in outages(case) if message in outage), None)
 
 
 def describe_outage(outage: list[Message]) -> str:

@@ -37,7 +37,8 @@ def unsearchable(case: Case, holder: Holder, *, proven: bool = False) -> Finding
     if case.history.is_audit_only(memory) or (holder.served is not None and holder.served.hit.returned):
         return None
     # A store may embed some layers and not others, so only a memory's like show what is usual.
-    stored = (other for other in case.evidence.memories if other.id != memory.id and other.id in case.cache.by_id)
+    some = case.evidence.layer_sample(memory, _PEERS)
+    stored = (other for other in some if other.id != memory.id and other.id in case.cache.by_id)
     alike = [other for other in stored if other.layer == memory.layer]
     peers = sorted(alike, key=lambda memory: memory.embedding is None)[:_PEERS]
     # A vector is most often mixed up with one from the same batch.

@@ -1,11 +1,12 @@
 """The records at hand, by id, with more fetched when a pointer leads outside them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableMapping
+from typing import Any
 
 from msgspec.structs import replace
 
 from whymem._engine.evidence.source import Source
-from whymem._model.records import Audit, Gap, Memory, Record, text_of
+from whymem._model.records import KINDS, Audit, Gap, Memory, Record, text_of
 from whymem._stores.reader import merged
 from whymem.adapter._contract import Selection
 
@@ -15,11 +16,23 @@ _NEVER_SOURCES = ("audit", "recall", "job", "entity")
 class RecordCache:
     def __init__(self, source: Source, records: Iterable[Record]) -> None:
         self.source = source
-        self.by_id: dict[str, Record] = {}
+        self.by_id: MutableMapping[str, Record] = {}
         self.audits_of: dict[str, list[Audit]] = {}
         self._by_native: dict[str, list[str]] = {}
         self._asked: set[str] = set()
         self.add(records)
+
+    @property
+    def held(self) -> int:
+        """How many records are in memory."""
+        return len(self.by_id)
+
+    def by_kind(self) -> dict[str, Any]:
+        """A list of the records of each kind."""
+        by_kind: dict[str, list[Record]] = {kind: [] for kind in KINDS}
+        for record in self.by_id.values():
+            by_kind[record.kind].append(record)
+        return by_kind
 
     def add(self, records: Iterable[Record]) -> None:
         by_id = self.by_id
@@ -57,8 +70,11 @@ class RecordCache:
             return []
         if key in self.by_id and (not kinds or self.by_id[key].kind in kinds):
             return [self.by_id[key]]
-        records = [self.by_id[other] for other in sorted(self._by_native.get(key, ()))]
+        records = [self.by_id[other] for other in sorted(self._with_native_id(key))]
         return [record for record in records if (record.kind in kinds if kinds else record.kind not in _NEVER_SOURCES)]
+
+    def _with_native_id(self, key: str) -> Iterable[str]:
+        return self._by_native.get(key, ())
 
     def with_vectors(self, memories: Iterable[Memory]) -> list[Memory]:
         """These memories with their embeddings, which a store may leave out until asked."""

@@ -2,7 +2,7 @@
 
 import copy
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from whymem._engine.evidence.history import History
 from whymem._engine.evidence.identity import Identity, Relation, compatible, normalize_name
 from whymem._engine.evidence.source import Source
 from whymem._judge.lookup import Corpus
-from whymem._model.records import KINDS, Answer, Audit, Entity, Job, Memory, Message, Recall, Record, Scope, time_key
+from whymem._model.records import Answer, Audit, Entity, Job, Memory, Message, Recall, Record, Scope, time_key
 from whymem._model.scopes import TRANSIENT_KEYS, scope_key
 from whymem.adapter._contract import Selection
 
@@ -27,39 +27,41 @@ class Evidence:
         source: Source,
         identity: Identity,
         *,
-        with_strangers: bool = False,
+        scopes: Sequence[Scope] = (),
         records: Iterable[Record] | None = None,
     ) -> None:
-        """`records` is the slice, if it has already been read."""
+        """The slice is the `records`, if they have already been read, and otherwise those of the `scopes`."""
         self.source = source
         self.identity = identity
         self._preloaded = records is not None
-        self.scopes = source.scopes_of(identity, with_strangers=with_strangers) if records is None else []
-        read = source.read(Selection(scopes=(*self.scopes, None))) if records is None else records
-        self.cache = RecordCache(source, read)
+        self.cache = self._read((*scopes, None)) if records is None else RecordCache(source, records)
         self.history = History(self.cache)
-        by_kind: dict[str, list[Record]] = {kind: [] for kind in KINDS}
-        for record in self.cache.by_id.values():
-            by_kind[record.kind].append(record)
+        by_kind = self.cache.by_kind()
         self._kinds_held = {kind for kind, held in by_kind.items() if held}
-        self.jobs: list[Job] = sorted(by_kind["job"], key=time_key)  # type: ignore[arg-type]
-        self.recalls: list[Recall] = by_kind["recall"]  # type: ignore[assignment]
-        self.answers: list[Answer] = by_kind["answer"]  # type: ignore[assignment]
-        self.audits: list[Audit] = by_kind["audit"]  # type: ignore[assignment]
-        self.entities: list[Entity] = by_kind["entity"]  # type: ignore[assignment]
-        self.messages: list[Message] = by_kind["message"]  # type: ignore[assignment]
+        self.jobs: list[Job] = sorted(by_kind["job"], key=time_key)
+        self.recalls: list[Recall] = by_kind["recall"]
+        self.answers: list[Answer] = by_kind["answer"]
+        self.audits: list[Audit] = by_kind["audit"]
+        self.entities: list[Entity] = by_kind["entity"]
+        self.messages: Sequence[Message] = by_kind["message"]
         if len(source.reader.adapters) > 1:
             copies = Copies()
             self.messages = [message for message in self.messages if not copies.is_copy(message)]
             self.answers = [
                 answer for answer in sorted(self.answers, key=lambda a: not a.recalls) if not copies.is_copy(answer)
             ]
-        self.memories: list[Memory] = by_kind["memory"]  # type: ignore[assignment]
-        """Every text that a memory holds or once held, so an id may come more than once."""
-        self.memories += self._from_audit_rows()
+        self.memories: Sequence[Memory] = by_kind["memory"]
+        """Every text that a memory holds or once held, so an id may come more than once.
+
+        Going through all of these or of `messages` reads a snapshot's scope whole. A search or a look-up does not.
+        """
+        by_kind["memory"].extend(self._from_audit_rows())
         self._usual_scope = identity.asker if identity.is_own(identity.asker) else None
         self._relations: dict[object, Relation] = {}
         self._threads: dict[str, list[Message]] = {}
+
+    def _read(self, scopes: tuple[Scope | None, ...]) -> RecordCache:
+        return RecordCache(self.source, self.source.read(Selection(scopes=scopes)))
 
     def seen_by(self, identity: Identity) -> "Evidence":
         """The same records and indexes, under another filter."""
@@ -107,10 +109,14 @@ class Evidence:
     def corpus(self) -> Corpus:
         return Corpus(
             *([record.text for record in records] for records in (self.memories, self.messages, self.answers)),
-            owners=[value for key, value in self.identity.asker.items() if key not in TRANSIENT_KEYS],
-            authors={message.author for message in self.messages if message.author and message.role == "user"},
+            owners=self._names,
+            authors=set(filter(None, map(user_name, self.messages))),
             bounded=self._preloaded,
         )
+
+    @property
+    def _names(self) -> list[str]:
+        return [value for key, value in self.identity.asker.items() if key not in TRANSIENT_KEYS]
 
     def turns_of(self, thread: str) -> list[Message]:
         """The asker's messages in a thread, in order."""
@@ -148,7 +154,7 @@ class Evidence:
         """The other memories without pointers that were written at about the same moment."""
         if memory.at is None:
             return []
-        slot = int(memory.at.timestamp() // _ONE_WRITE_SECONDS)
+        slot = write_slot(memory.at)
         near = (other for shift in (-1, 0, 1) for other in self._by_write.get(slot + shift, ()))
         close = (
             other for other in near if other.at and abs((other.at - memory.at).total_seconds()) <= _ONE_WRITE_SECONDS
@@ -164,16 +170,24 @@ class Evidence:
         written = self._written
         return written[bisect_left(written, -reach, key=offset) : bisect_right(written, reach, key=offset)]
 
+    def layer_sample(self, memory: Memory, most: int) -> Sequence[Memory]:
+        """Of the other memories of its layer, at least the first so many and the nearest so many in time. In order."""
+        return self.memories
+
     @cached_property
     def _written(self) -> list[Memory]:
         return sorted({memory.id: memory for memory in reversed(self.memories) if memory.at}.values(), key=time_key)
 
     @cached_property
-    def _by_write(self) -> dict[int, list[Memory]]:
+    def _by_write(self) -> Mapping[int, list[Memory]]:
+        return self._writes_among(self.memories)
+
+    @staticmethod
+    def _writes_among(memories: Iterable[Memory]) -> dict[int, list[Memory]]:
         slots: dict[int, list[Memory]] = {}
-        for memory in self.memories:
+        for memory in memories:
             if memory.at and not memory.sources:
-                slots.setdefault(int(memory.at.timestamp() // _ONE_WRITE_SECONDS), []).append(memory)
+                slots.setdefault(write_slot(memory.at), []).append(memory)
         return slots
 
     @cached_property
@@ -185,10 +199,13 @@ class Evidence:
         return self._jobs_by("inputs")
 
     @cached_property
-    def children(self) -> dict[str, list[Memory]]:
+    def children(self) -> Mapping[str, list[Memory]]:
         """The memories that cite each id, by their own pointers or their audit rows'."""
+        return self._children_among(self.memories)
+
+    def _children_among(self, memories: Iterable[Memory]) -> dict[str, list[Memory]]:
         children: dict[str, list[Memory]] = {}
-        for memory in {memory.id: memory for memory in reversed(self.memories)}.values():
+        for memory in {memory.id: memory for memory in reversed(list(memories))}.values():
             cited = set(memory.sources or ())
             for row in self.cache.audits_of.get(memory.id, ()):
                 cited.update(row.sources or ())
@@ -200,7 +217,7 @@ class Evidence:
     def superseded_by(self) -> dict[str, list[Memory]]:
         """The memories that each one took the place of."""
         replaced: dict[str, list[Memory]] = {}
-        for memory in self.memories:
+        for memory in self._memories_with("superseded_by"):
             if memory.superseded_by:
                 replaced.setdefault(self._resolved(memory.superseded_by, "memory"), []).append(memory)
         return replaced
@@ -208,7 +225,8 @@ class Evidence:
     @cached_property
     def retired(self) -> list[tuple[datetime, Memory]]:
         """Each memory that was retired at a known time, with that time, earliest first."""
-        stored = filter(None, map(self.history.memory, {memory.id for memory in self.memories}))
+        ending = self.memories if self.cache.audits_of else self._memories_with("retired_at", "superseded_by", "live")
+        stored = filter(None, map(self.history.memory, {memory.id for memory in ending}))
         endings = ((self.history.ending(memory), memory) for memory in stored)
         timed = [(ending.since, memory) for ending, memory in endings if ending and ending.since]
         return sorted(timed, key=lambda pair: (pair[0], time_key(pair[1]), pair[1].id))
@@ -230,10 +248,14 @@ class Evidence:
     @cached_property
     def memories_by_entity(self) -> dict[str, list[Memory]]:
         by_entity: dict[str, list[Memory]] = {}
-        for memory in self.memories:
+        for memory in self._memories_with("entities"):
             for key in memory.entities or ():
                 by_entity.setdefault(self._resolved(key, "entity"), []).append(memory)
         return by_entity
+
+    def _memories_with(self, *fields: str) -> Sequence[Memory]:
+        """At least the memories that have one of these fields set. `live` counts when it is false."""
+        return self.memories
 
     def _resolved(self, key: str, *kinds: str) -> str:
         record = self.cache.get(key, *kinds)
@@ -248,10 +270,15 @@ class Evidence:
         return jobs
 
     @cached_property
-    def _turns(self) -> dict[str | None, list[Message]]:
-        turns: dict[str | None, list[Message]] = {}
-        for message in self.messages:
-            turns.setdefault(message.thread, []).append(message)
+    def _turns(self) -> Mapping[str, list[Message]]:
+        return self._turns_among(self.messages)
+
+    @staticmethod
+    def _turns_among(messages: Iterable[Message]) -> dict[str, list[Message]]:
+        turns: dict[str, list[Message]] = {}
+        for message in messages:
+            if message.thread is not None:
+                turns.setdefault(message.thread, []).append(message)
         return turns
 
     @cached_property
@@ -261,7 +288,8 @@ class Evidence:
 
     def _from_audit_rows(self) -> list[Memory]:
         """Deleted memories, and the past texts of the others."""
-        logged = list(self.cache.audits_of)
+        if not (logged := list(self.cache.audits_of)):
+            return []
         stored = {memory.id for memory in self.memories}
         self.cache.prefetch(logged)
         found: list[Memory] = []
@@ -270,6 +298,15 @@ class Evidence:
             if memory is not None and self.identity.is_own(memory.scope):
                 found += [memory] * (memory.id not in stored) + self.history.other_texts(memory)
         return found
+
+
+def write_slot(moment: datetime) -> int:
+    """Memories of one write have the same slot, or neighbouring ones."""
+    return int(moment.timestamp() // _ONE_WRITE_SECONDS)
+
+
+def user_name(message: Message) -> str | None:
+    return message.author if message.role == "user" else None
 
 
 def _turn_key(message: Message) -> tuple[object, ...]:

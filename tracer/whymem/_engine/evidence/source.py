@@ -14,6 +14,7 @@ from whymem._engine.evidence.file_coverage import CoverageClaim, claims_for, com
 from whymem._engine.evidence.identity import Identity, Relation, normalize_name
 from whymem._files.deadline import DeadlineError, check_deadline, context_with_timeout
 from whymem._model.coverage import Coverages
+from whymem._model.errors import StoreError
 from whymem._model.records import Entity, Gap, Memory, Message, Record, Scope
 from whymem._model.request import Request
 from whymem._model.scopes import scope_key, sees
@@ -105,6 +106,12 @@ class Source:
             # Closing the read ends its transaction.
             run(items.close)
             self._spent += time.monotonic() - started
+
+    def count_indexed_read(self) -> None:
+        """Count a record that an index led to. A walk cannot go on without it, so the limit raises StoreError."""
+        self._count += 1
+        if self.limits.max_records is not None and self._count > self.limits.max_records:
+            raise StoreError("reading stopped at the limit; raise --max-records to see the rest")
 
     def messages_between(self, start: datetime, end: datetime, words: tuple[str, ...]) -> list[Message]:
         """Anyone's messages of that time. Those with less than half of these words may be left out."""

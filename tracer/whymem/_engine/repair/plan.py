@@ -1,6 +1,7 @@
 """From the findings of each faulty claim to steps. A trace judges the past; a repair acts on the store as it is now."""
 
 from datetime import UTC, datetime
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -52,7 +53,7 @@ class Plan:
             return self.case.history.memory(step.memory)
         cited = (record for found in self.faults for record in found.cited if isinstance(record, Memory))
         alike = memories_like(self.case, step.after or "", 4, self.case.evidence.is_own)
-        peers = (self.case.cache.get(memory.id) for memory in (*cited, *alike, *self.case.evidence.memories))
+        peers = (self.case.cache.get(memory.id) for memory in chain(cited, alike, self.case.evidence.memories))
         return next(
             (
                 peer

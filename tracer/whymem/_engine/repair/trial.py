@@ -112,8 +112,8 @@ def _lacks_fact(diagnosis: Diagnosis) -> bool:
 
 def _copy(plan: Plan, case: Case, artifact: Record) -> Records:
     evidence, cache = case.evidence, case.cache
-    keys = list(cache.by_id)
-    if len(keys) > _WHOLE:
+    keys: Iterable[str] = cache.by_id
+    if len(cache.by_id) > _WHOLE:
         facts = (
             fact if isinstance(fact, str) else fact.text if isinstance(fact, Memory) else "" for fact in case.facts
         )

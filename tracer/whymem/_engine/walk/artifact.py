@@ -136,7 +136,9 @@ def by_text(slices: Sequence[Evidence], request: Request) -> list[Worded]:
         kinds: list[tuple[str, Sequence[Worded]]] = [("memory", evidence.memories), ("message", evidence.messages)]
         for group, (kind, records) in zip(groups[1:], kinds, strict=True):
             found = [records[index] for index in lookup.like(kind, text, _SHORTLIST)]
-            group += filter(evidence.is_own, found or (record for record in records if record.text.strip() == text))
+            if not found and lookup.contains(kind, text):
+                found = [record for record in records if record.text.strip() == text]
+            group += filter(evidence.is_own, found)
     texts = [[record.text for record in group] for group in groups]
     fits = slices[0].corpus.lookup([text]).best_fits(text, texts, exactly=bool(request.expected)) if slices else []
     best = {groups[group][index].id: groups[group][index] for group, index in fits}

@@ -15,6 +15,7 @@ from whymem._engine.walk.origins import (
     could_be_source,
     find_origins,
     hinted_turns,
+    latest_source,
     pointers_of,
     recent_turns,
 )
@@ -142,7 +143,7 @@ def _other_candidates(case: Case, origins: Origins, *, cited: bool) -> list[Word
         written = max(written or memory.updated_at, memory.updated_at)
     # A store with no history may have rewritten the memory in place, from a later message.
     open_ended = not cited and memory.updated_at is None and not case.evidence.recorded("audit")
-    threads = {getattr(link.parent, "thread", None) for link in origins.current} - {None}
+    threads = {thread for link in origins.current if (thread := getattr(link.parent, "thread", None)) is not None}
 
     def allowed(message: Message) -> bool:
         if cited and message.thread not in threads:
@@ -155,12 +156,16 @@ def _other_candidates(case: Case, origins: Origins, *, cited: bool) -> list[Word
     texts = [link.parent.text for link in origins.current[:_MOST_CITED]]
     search = partial(case.lookup.with_missing_values, memory.text, texts, _NEARBY)
     others: list[Worded] = [link.parent for link in origins.runners_up]
-    others += listed(case.evidence.messages, search, allowed, whole=0)
+    until = latest_source(case, written)
+    latest = max(until, case.moment) if open_ended else until
+    others += listed(case.evidence.messages, search, allowed, whole=0, until=latest, threads=threads if cited else None)
     if not cited and not any(link.support.most for link in origins.current):
         recent = [turn for turn in recent_turns(case, memory, written) if turn.role != "assistant"]
         others += [*hinted_turns(case, memory, written)[:_WHOLE], *recent[:_NEARBY]]
         like = partial(case.lookup.like, "message", memory.text, _NEARBY)
-        others += listed(case.evidence.messages, like, partial(could_be_source, case, memory, written), whole=_WHOLE)
+        others += listed(
+            case.evidence.messages, like, partial(could_be_source, case, memory, written), whole=_WHOLE, until=until
+        )
     return others
 
 

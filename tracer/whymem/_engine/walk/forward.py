@@ -188,7 +188,7 @@ def _messages(case: Case, fact: str, wrong: str) -> list[Message]:
         return case.evidence.is_own(message) and case.is_past(message) and message.text not in this_turn
 
     search = partial(case.lookup.for_fact, "message", fact, wrong, case.question, _MESSAGES)
-    found = listed(case.evidence.messages, search, allowed)
+    found = listed(case.evidence.messages, search, allowed, until=case.moment)
     # "The 14th, I think" has none of the fact's words, and the question before it does.
     replies = (reply for message in found[:4] for reply in case.evidence.neighbours(message)[1])
     return [*found, *(reply for reply in replies if reply.role != "assistant" and allowed(reply))]

@@ -1,6 +1,7 @@
 """Where one memory came from: by its pointers if it has any, else by its job, its time and its words."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -143,13 +144,17 @@ def hinted_turns(case: Case, memory: Memory, written: datetime | None) -> list[M
     return hinted
 
 
+def latest_source(case: Case, written: datetime | None) -> datetime:
+    return shifted(written or case.moment, STAMP_SLACK)
+
+
 def could_be_source(case: Case, memory: Memory, written: datetime | None, message: Message) -> bool:
     """A reply from just after a write more likely echoes it, and the wrong answer is never a source."""
     if message.role == "assistant":
         in_time = not surely_before(written or case.moment, message.at)
         in_time = in_time and not (case.answer and message.text == case.answer.text)
     else:
-        in_time = not surely_before(shifted(written or case.moment, STAMP_SLACK), message.at)
+        in_time = not surely_before(latest_source(case, written), message.at)
         # The next call's prompt may quote the memory that this call wrote.
         if memory.likely_sources and message.id not in memory.likely_sources and surely_before(written, message.at):
             in_time = in_time and case.lookup.without_quotes(message.text, [memory.text]) is None
@@ -212,7 +217,11 @@ def _from_words(case: Case, origins: Origins) -> list[Link]:
 def _likeliest_messages(case: Case, memory: Memory, written: datetime | None, recent: list[Message]) -> list[Link]:
     hinted, previous = hinted_turns(case, memory, written), previous_version(case, memory)
     alike = messages_like(
-        case, memory.text, _SHORTLIST, lambda message: could_be_source(case, memory, written, message)
+        case,
+        memory.text,
+        _SHORTLIST,
+        partial(could_be_source, case, memory, written),
+        until=latest_source(case, written),
     )
     # Of equals, the later message is the nearer to the write.
     messages = sorted(

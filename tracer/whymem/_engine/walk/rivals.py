@@ -56,9 +56,18 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
         return later and message.role not in ("assistant", "system") and _same_person(case, memory, message)
 
     memories, search = case.evidence.memories, partial(case.lookup.on_subject, "memory", memory.text)
-    found = listed(memories, partial(search, _LATER_MEMORIES), lambda other: not is_earlier(other) and contends(other))
+    found = listed(
+        memories,
+        partial(search, _LATER_MEMORIES),
+        lambda other: not is_earlier(other) and contends(other),
+        since=written,
+    )
     found += listed(
-        memories, partial(search, _EARLIER_MEMORIES), lambda other: is_earlier(other) and contends(other), whole=8
+        memories,
+        partial(search, _EARLIER_MEMORIES),
+        lambda other: is_earlier(other) and contends(other),
+        whole=8,
+        until=written,
     )
     if case.judge.reads_meaning:
         # Words could say nothing of a neighbour that shares none, so the vectors are not fetched for them.
@@ -67,7 +76,9 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
         found = [other for other in found if not case.lookup.are_unrelated_fields(memory.text, other.text)]
     found = [other for other in found if not (are_kin(case, memory, other) or _other_entities(case, memory, other))]
     search = partial(case.lookup.on_subject, "message", memory.text, _MESSAGES)
-    talk = listed(case.evidence.messages, search, is_later_talk, whole=_WHOLE_MESSAGES)
+    talk = listed(
+        case.evidence.messages, search, is_later_talk, whole=_WHOLE_MESSAGES, since=written, until=case.moment
+    )
     talk = [message for message in talk if not (case.answer and message.text == case.answer.question)]
     rivals = ask_rivals(case, memory, [*in_time_order(found), *in_time_order(talk)])
     return [

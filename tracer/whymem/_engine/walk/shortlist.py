@@ -1,7 +1,7 @@
 """The shortlist: which records a judge is shown, and as what. It is local, and the same for every judge."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from heapq import nlargest
@@ -30,10 +30,26 @@ _MOST_VECTORS = 2000
 
 
 def listed(
-    records: Sequence[Kind], search: Search, allowed: Callable[[Kind], bool], *, whole: int = WHOLE
+    records: Sequence[Kind],
+    search: Search,
+    allowed: Callable[[Kind], bool],
+    *,
+    whole: int = WHOLE,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    threads: Collection[str] | None = None,
 ) -> list[Kind]:
-    """What a search finds among the allowed records, and then the rest of them if they are few."""
-    found = [records[index] for index in search(allowed=lambda index: allowed(records[index]))]
+    """What a search finds among the allowed records, and then the rest of them if they are few.
+
+    The caller may promise that it allows nothing surely before `since`, surely after `until`, or outside the
+    `threads`. That changes no result, and lets a snapshot pass over such records without reading them.
+    """
+    if prefilter := getattr(records, "prefilter", None):
+        possible = prefilter(since, until, threads)
+        places = search(allowed=lambda index: possible(index) and allowed(records[index]))
+    else:
+        places = search(allowed=lambda index: allowed(records[index]))
+    found = [records[index] for index in places]
     if len(records) <= 4 * whole and len(rest := list(filter(allowed, records))) <= whole:
         found += rest
     return distinct(found)
@@ -45,8 +61,11 @@ def memories_like(
     return listed(case.evidence.memories, partial(case.lookup.like, "memory", text, limit), allowed, whole=whole)
 
 
-def messages_like(case: Case, text: str, limit: int, allowed: Callable[[Message], bool]) -> list[Message]:
-    return listed(case.evidence.messages, partial(case.lookup.like, "message", text, limit), allowed, whole=0)
+def messages_like(
+    case: Case, text: str, limit: int, allowed: Callable[[Message], bool], *, until: datetime | None = None
+) -> list[Message]:
+    search = partial(case.lookup.like, "message", text, limit)
+    return listed(case.evidence.messages, search, allowed, whole=0, until=until)
 
 
 def distinct(records: Iterable[Kind]) -> list[Kind]:

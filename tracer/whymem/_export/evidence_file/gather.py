@@ -74,7 +74,7 @@ def _with_referenced(cache: RecordCache, trace: Trace) -> list[Record]:
         memories = cache.with_vectors(memories)
     else:
         memories = [replace(memory, embedding=None) for memory in memories]
-    return list((cache.by_id | {memory.id: memory for memory in memories}).values())
+    return list((dict(cache.by_id) | {memory.id: memory for memory in memories}).values())
 
 
 def _referenced_ids(records: Collection[Record]) -> set[str]:

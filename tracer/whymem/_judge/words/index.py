@@ -14,7 +14,7 @@ from whymem._judge.words.tokens import Token
 
 _EDGES = "\"'.,;:!?()[]{}“”‘’«»¿¡"
 # Up to this many texts are simply all read closely, which also catches values that span several words.
-_READ_ALL = 150
+READ_ALL = 150
 # A number in several words, or one in another unit, is not indexed under its value. Any number is a faint hint.
 _ANY_NUMBER = "#"
 _FAINT = 0.25
@@ -144,7 +144,7 @@ class Index:
         yield 1.0, self.places(token.term)
         for term in token.forms if token.is_value else self.related(token.term):
             yield NEAR, self.places(term)
-        if token.term[0] == "#" and (len(self.texts) <= _READ_ALL or not self.places(token.term)):
+        if token.term[0] == "#" and (len(self.texts) <= READ_ALL or not self.places(token.term)):
             yield _FAINT, self.places(_ANY_NUMBER)
 
     def _has_value(self, place: int, term: str) -> bool:
@@ -184,7 +184,7 @@ class Index:
     def _postings(self) -> dict[str, list[list[int]]]:
         postings: dict[str, list[list[int]]] = defaultdict(list)
         long = None
-        if len(self.texts) <= _READ_ALL:
+        if len(self.texts) <= READ_ALL:
             for place, text in enumerate(self.texts):
                 for term in _terms(read_text(text, self.lexicon).tokens):
                     postings[term].append([place])
