@@ -70,7 +70,8 @@ class Draft:
         for name in names:
             self.named(name, "time", "unknown", *(() if name == "valid_at" else self._unfilled(name)))
         times = [field for field in self.shaped("time") if not fit(field.name, "last accessed used due next")]
-        fallback = max(times, key=lambda field: len(field.values), default=None)
+        # A row is written before anything else happens to it.
+        fallback = min(times, key=lambda f: (-len(f.values), sorted(filter(None, f.moments))), default=None)
         self.take("at", best(times, "at") or fallback or best(self.shaped("unknown"), "at"))
         if "at" not in self.columns and "updated_at" in self.columns:
             self.remarks.append("No column says when a row was first written, so races cannot be seen.")
@@ -119,8 +120,11 @@ class Draft:
 def drafts_for(database: Database, sheet: Sheet, sheets: list[Sheet]) -> list[Draft]:
     """The entries that one table yields, as yet without scopes or pointers."""
     draft = Draft(database, sheet, sheet.kind or "")
-    fillers = (_memory, _message, _audit, _job, _recall, _hit, _answer, _entity)
-    dict(zip(KINDS, fillers, strict=True))[draft.kind](draft)
+    if draft.kind in ("memory", "job"):
+        (_memory if draft.kind == "memory" else _job)(draft, sheets)
+    else:
+        fillers = {"message": _message, "audit": _audit, "recall": _recall, "hit": _hit, "answer": _answer}
+        fillers.get(draft.kind, _entity)(draft)
     drafts, talk = [draft], [other for other in sheets if other.kind == "message" and not other.doubt]
     if draft.kind in ("message", "answer"):
         _thread(draft, sheets)
@@ -160,7 +164,7 @@ def _side(row: Draft, text: Field, role: str) -> Draft:
     return draft
 
 
-def _memory(draft: Draft) -> None:
+def _memory(draft: Draft, sheets: list[Sheet]) -> None:
     text, key = main_text(draft.free), kinds.attribute(draft.sheet)
     draft.take("text", text, f"{key.sql()} || ': ' || {text.sql()}" if text and key and not text.path else None)
     draft.take("embedding", next(iter(draft.shaped("vector")), None))
@@ -174,9 +178,22 @@ def _memory(draft: Draft) -> None:
         draft.take("confidence", sure)
     counts = [f for f in draft.shaped("integer") if not f.targets and words(f.name)[-1:] not in (["id"], ["code"])]
     draft.take("reinforced", best(counts, "reinforced"))
-    marks = [field for field in draft.shaped("time") if field.values and None in field.cells] + flags(draft.free)
-    if marks and not draft.columns.keys() & {"live", "retired_at"}:
-        draft.remarks.append(f"If {marks[0].name} marks retired memories, add it as `live` or `retired_at`.")
+    if not draft.columns.keys() & {"live", "retired_at"}:
+        _retirement(draft, sheets)
+    for time in draft.shaped("time"):
+        if time.values and None in time.cells:
+            draft.remarks.append(f"If {time.name} ends a memory, add it as `retired_at` or `expires_at`.")
+
+
+def _retirement(draft: Draft, sheets: list[Sheet]) -> None:
+    """Find what marks a retired memory by the rows that it marks, whatever it is called."""
+    mark, value = kinds.mark_of_replaced(draft.sheet, draft.free, sheets) or (None, "")
+    if mark and re.fullmatch(r"[\w. -]+", value):
+        live = f"COALESCE({_as_sampled(draft, mark)}, 'None') <> '{value}'"
+        draft.take(*(("retired_at", mark, None) if mark.shape == "time" else ("live", mark, live)))
+        draft.remarks.append(f"{mark.name} seems to mark retired memories: later rows restate the rows that it marks.")
+    elif marks := flags(draft.free):
+        draft.remarks.append(f"If {marks[0].name} marks retired memories, add it as `live`.")
 
 
 def _message(draft: Draft) -> None:
@@ -192,10 +209,7 @@ def _message(draft: Draft) -> None:
     ):
         side, user, assistant = found
         cases = f"WHEN '{user}' THEN 'user' WHEN '{assistant}' THEN 'assistant'"
-        text = draft.as_text(side.sql())
-        if side.shape == "flag":
-            text = f"CASE WHEN {_truth(draft, side)} THEN 'True' ELSE 'False' END"
-        draft.take("role", side, f"CASE {text} {cases} ELSE 'system' END")
+        draft.take("role", side, f"CASE {_as_sampled(draft, side)} {cases} ELSE 'system' END")
         draft.remarks.append(f"In {side.name}, {user} and {assistant} take turns. {user} is taken for the user.")
     draft.times()
     draft.named("channel", "label")
@@ -239,9 +253,18 @@ def _audit(draft: Draft) -> None:
     draft.named("actor", "label")
 
 
-def _job(draft: Draft) -> None:
+def _job(draft: Draft, sheets: list[Sheet]) -> None:
     draft.translated("status", coded(draft.free, "status"))
     draft.named("error", "prose", "label", "unknown")
+    if "status" not in draft.columns and (span := kinds.work_times(draft.sheet, sheets)):
+        end = span[1]
+        draft.take("settled_at", end)
+        # An error is a text that only unfinished rows have.
+        errors = (f for f in draft.shaped("prose") if not any(map(all, zip(f.cells, end.cells, strict=True))))
+        draft.take("error", None if "error" in draft.columns else next(errors, None))
+        failed = f" WHEN {draft.columns['error']} <> '' THEN 'failed'" if "error" in draft.columns else ""
+        draft.columns["status"] = f"CASE WHEN {end.sql()} IS NOT NULL THEN 'settled'{failed} ELSE 'pending' END"
+        draft.remarks.append(f"A row with {end.name} is taken as done, since memories were written at that time.")
     draft.times("settled_at")
     draft.take("name", best([f for f in draft.shaped("label") if not f.targets and "id" not in f.name.lower()], "name"))
 
@@ -299,3 +322,10 @@ def _truth(draft: Draft, flag: Field) -> str:
     if flag.type == "text" and draft.database.dialect != "sqlite":
         return f"COALESCE({flag.sql()}, '') IN ('true', '1')"
     return f"COALESCE({flag.sql()}, false)" if flag.shape == "flag" else f"COALESCE({flag.sql()}, 0) = 1"
+
+
+def _as_sampled(draft: Draft, field: Field) -> str:
+    """SQL that spells a value as Python spells the sampled one. SQLite's booleans arrive as numbers."""
+    if any(isinstance(value, bool) for value in field.values):
+        return f"CASE WHEN {_truth(draft, field)} THEN 'True' WHEN {field.sql()} IS NOT NULL THEN 'False' END"
+    return draft.as_text(field.sql())

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from statistics import median
 
 from whymem_adapters.guess.survey import Field, Sheet
@@ -14,6 +15,8 @@ KEYLIKE = ("label", "integer", "unknown")
 # A text with an owner and a time has two signs of being a memory, and so has many an order or a ticket.
 _POSSIBLE, _SURE = 2, 3
 _REPLY_SECONDS = 300
+# How much two texts share when one repeats the other, and when it gives the same fact another value.
+_REPEATED, _RESTATED = 0.4, 0.3
 
 
 def best(fields: Iterable[Field], name: str) -> Field | None:
@@ -115,6 +118,45 @@ def change(sheet: Sheet) -> tuple[Field | None, Field | None]:
     return before, after
 
 
+def mark_of_replaced(sheet: Sheet, fields: Iterable[Field], sheets: list[Sheet]) -> tuple[Field, str] | None:
+    """A flag or a time, and the value of it that sets apart the rows which their owner's later rows restate."""
+    text, times, whose = main_text(sheet.fields), sheet.times, owners(sheet, sheets)[:1]
+    if not text or not times:
+        return None
+    pairs = [
+        (old, new)
+        for old, new in itertools.combinations(sorted(range(len(times)), key=times.__getitem__), 2)
+        if all(owner.cells[old] == owner.cells[new] for owner in whose)
+        and _alike(str(text.cells[old]), str(text.cells[new]), _RESTATED)
+    ]
+    for field in fields:
+        marks = [str(cell is not None if field.shape == "time" else cell) for cell in field.cells]
+        if len(set(marks)) != 2 or field.targets or field.shape not in ("time", "flag", "integer", "label"):
+            continue
+        for value in ["True"] if field.shape == "time" else sorted(set(marks)):
+            replaced = {old for old, new in pairs if marks[old] == value != marks[new]}
+            # Where the other rows are restated too, the texts only share a pattern.
+            kept = {old for old, _ in pairs if marks[old] != value}
+            if 2 * len(replaced) > marks.count(value) and 4 * (len(kept) + 0.5) < len(marks) - marks.count(value):
+                return field, value
+    return None
+
+
+def work_times(sheet: Sheet, sheets: list[Sheet]) -> tuple[Field, Field] | None:
+    """The start and end of each row's work, where rows take messages and other texts are written as they end."""
+    texts = [field for field in sheet.shaped("prose") if 2 * len(field.values) > len(field.cells)]
+    if texts or not sheet.pointing_to("message", "answer"):
+        return None
+    others = (other for other in sheets if other.kind in (None, "memory") and other is not sheet)
+    written = [at for other in others if other.shaped("prose") for at in other.times]
+    for start, end in itertools.permutations(sheet.shaped("time"), 2):
+        spans = [(first, last) for first, last in zip(start.moments, end.moments, strict=True) if first and last]
+        wrote = sum(any(first <= at <= last for at in written) for first, last in spans)
+        if None not in start.moments and 2 * wrote > len(spans) and all(first <= last for first, last in spans):
+            return start, end
+    return None
+
+
 def owners(sheet: Sheet, sheets: list[Sheet]) -> list[Field]:
     """The columns that may say whose a row is, the likeliest first."""
 
@@ -152,6 +194,8 @@ def classify(sheets: list[Sheet]) -> None:
             others = [field for field in sheet.fields if any(main_text(t.fields) and not t.kind for t in field.targets)]
             is_hit = others or best(sheet.shaped("number", "integer"), "score") or not main_text(sheet.fields)
             sheet.kind = "hit" if is_hit else "answer"
+        elif not sheet.kind and work_times(sheet, sheets):
+            sheet.kind = "job"
     signs = {sheet: _memory_signs(sheet, sheets) for sheet in sheets if not sheet.kind}
     for sheet in signs:
         rivals = [other for other in signs if other is not sheet and signs[other] >= signs[sheet]]
@@ -214,6 +258,8 @@ def _memory_signs(sheet: Sheet, sheets: list[Sheet]) -> int:
     holds_threads = any(sheet in f.targets and None not in f.cells for other in messages for f in other.fields)
     if not text or (text.values and text.shape != "prose" and not attribute(sheet)) or holds_threads or _ranks(sheet):
         return 0
+    if 2 * len(text.values) < len(text.cells):
+        return 0
     numbers = sheet.shaped("number")
     tied = [
         sheet.pointing_to("message", "answer") or best(sheet.shaped("list"), "sources"),
@@ -241,19 +287,26 @@ def _share(field: Field, pattern: str) -> float:
 
 
 def _echoes(texts: Field, sources: Field) -> bool:
-    """Whether a third of some texts repeat much of one source. Runs of four letters need no word breaks."""
-
-    def runs(text: str) -> set[str]:
-        return {text[start : start + 4].casefold() for start in range(min(len(text), 400) - 3)}
-
-    known = [runs(source) for source in sources.distinct]
-    repeats = [any(len(own & other) > 0.4 * len(own | other) for other in known) for own in map(runs, texts.distinct)]
+    """Whether a third of some texts repeat much of one source."""
+    repeats = [any(_alike(text, source, _REPEATED) for source in sources.distinct) for text in texts.distinct]
     return 3 * sum(repeats) >= len(repeats) > 0
+
+
+def _alike(first: str, second: str, share: float) -> bool:
+    shared = len(_runs(first) & _runs(second))
+    return shared > share * (len(_runs(first)) + len(_runs(second)) - shared)
+
+
+@lru_cache(maxsize=1000)
+def _runs(text: str) -> frozenset[str]:
+    """Runs of four letters need no word breaks."""
+    return frozenset(text[start : start + 4].casefold() for start in range(min(len(text), 400) - 3))
 
 
 def _ranks(sheet: Sheet, search: Sheet | None = None) -> bool:
     """Whether rows are hits: each pairs a search with something else and scores it, with no text of its own."""
     ends = {end: text for f in sheet.shaped(*KEYLIKE) for end in f.targets if (text := main_text(end.fields))}
+    ends.pop(sheet, None)
     scored = sheet.shaped("number") or best(sheet.shaped("integer"), "rank")
     copied = all(any(own.distinct & text.distinct for text in ends.values()) for own in sheet.shaped("prose"))
     return bool(len(ends) > 1 and scored and copied and search in (None, *ends))

@@ -41,7 +41,8 @@ class _Links:
             return [field for field in draft.free if self.target(field, *kinds)]
 
         if draft.kind == "memory":
-            draft.take("superseded_by", best([*leading_to("memory"), *loose], "superseded_by"))
+            later = (field for field in leading_to("memory") if _leads_later(draft.sheet, field))
+            draft.take("superseded_by", best([*leading_to("memory"), *loose], "superseded_by") or next(later, None))
             older = best([f for f in (*leading_to("memory"), *loose) if f in draft.free], "supersedes")
             if older and draft.sheet.key:
                 newer = f"SELECT {draft.sheet.key.sql('n')} FROM {table_sql(draft.sheet)} n"
@@ -176,6 +177,15 @@ def _height(pointer: Field) -> int:
     return max(
         (n for n, layer in enumerate(layers) for table in pointer.targets if layer in words(table.name)), default=0
     )
+
+
+def _leads_later(sheet: Sheet, pointer: Field) -> bool:
+    """Whether a pointer within a table always leads to a later row, as a successor is and no source can be."""
+    if pointer.targets != [sheet] or not sheet.key or not sheet.times:
+        return False
+    written = dict(zip(map(str, sheet.key.cells), sheet.times, strict=True))
+    ends = zip(sheet.times, map(str, pointer.cells), strict=True)
+    return {written[key] > at for at, key in ends if key in written} == {True}
 
 
 def _is_pointer(field: Field) -> bool:

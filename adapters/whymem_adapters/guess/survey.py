@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Text, cast, null, select
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 
-from whymem.adapter import parse_time
+from whymem.adapter import parse_time, time_or_none
 from whymem.adapter.chat import content_text
 from whymem.adapter.sql import Database, QueryError, Table
 from whymem.adapter.sql.conditions import Column
@@ -57,6 +58,10 @@ class Field:
     def sql(self, alias: str = "t") -> str:
         return self.template.replace("@", f"{alias}.", 1)
 
+    @cached_property
+    def moments(self) -> list[datetime | None]:
+        return [time_or_none(cell) for cell in self.cells]
+
     @property
     def telling(self) -> set[str]:
         """Its values that would be no coincidence in another table. Small numbers turn up in every one."""
@@ -90,10 +95,8 @@ class Sheet:
     @property
     def times(self) -> list[datetime]:
         """Each sampled row's time, from the first column that has one in every row."""
-        filled = (field for field in self.shaped("time") if len(field.values) == len(field.cells))
-        with contextlib.suppress(StopIteration, ValueError):
-            return [parse_time(cell) for cell in next(filled).cells]
-        return []
+        filled = (field.moments for field in self.shaped("time") if None not in field.moments)
+        return list(filter(None, next(filled, [])))
 
     def shaped(self, *shapes: str) -> list[Field]:
         return [field for field in self.fields if field.shape in shapes and field is not self.key]
@@ -250,6 +253,10 @@ def _targets(database: Database, sheet: Sheet, pointer: Field, sheets: list[Shee
     items = pointer.telling
     if items and (held := [other for other, key in keyed if _holds(database, other, key, items)]):
         return held
+    # A key is often named for its table, and goes by that name everywhere.
+    namesakes = [other for other, key in keyed if key.name == pointer.name and stem(key.name)]
+    if len(namesakes) == 1 and namesakes != [sheet]:
+        return namesakes
     fits, own = {}, words(pointer.name)
     for other, key in keyed:
         about = "".join(word for word in stem(pointer.name) if word not in words(key.name))
@@ -257,9 +264,8 @@ def _targets(database: Database, sheet: Sheet, pointer: Field, sheets: list[Shee
             # Plurals change the end of a word in most languages, and frameworks put a prefix before a table's name.
             names = ("".join(stem(other.table.name)), *stem(other.table.name)[-1:])
             alike = any(about.startswith(name[: max(4, len(about) - 1, len(name) - 2)]) for name in names if name[3:])
-            same_key = pointer.name == key.name and stem(key.name) and key not in sheet.keys
             last = stem(pointer.name)[-1:] == stem(other.table.name)[-1:] != []
-            fits[other] = fit(pointer.name, [other.table.name]) or (0.5 if alike or same_key or last else 0)
+            fits[other] = fit(pointer.name, [other.table.name]) or (0.5 if alike or last else 0)
     best = [other for other in fits if fits[other] and fits[other] == max(fits.values())]
     return best if len(best) == 1 else []
 

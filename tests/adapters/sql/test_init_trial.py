@@ -125,3 +125,22 @@ def test_values_of_every_type_in_one_column_do_not_stop_it(guess):
     updates = "".join(f"UPDATE facts SET odd = {value} WHERE id = {n};" for n, value in enumerate(odd, 1))
     mapping, _ = guess(f"{FACTS} ALTER TABLE facts ADD odd; {updates}")
     assert "t.body AS text" in mapping["memory"][0]["sql"]
+
+
+@pytest.mark.parametrize("marked", ["id = 1", "id < 4", "id > 4", "id % 2 = 0"])
+def test_a_flag_on_texts_that_only_share_a_pattern_retires_nothing(guess, marked):
+    mapping, _ = guess(f"{FACTS}{CHAT} ALTER TABLE facts ADD kiinni INTEGER; UPDATE facts SET kiinni = {marked};")
+    assert " AS live" not in mapping["memory"][0]["sql"]
+
+
+def test_receipts_with_two_times_are_no_jobs(guess):
+    receipts = "SELECT id AS no, id AS chat_id, created_at AS x, datetime(created_at, '+1 second') AS y FROM chat"
+    assert "job" not in guess(f"{FACTS}{CHAT} CREATE TABLE kuitit AS {receipts};")[0]
+
+
+def test_speakers_in_an_sqlite_boolean_with_a_foreign_name_are_told_apart(guess, tmp_path):
+    change = "ALTER TABLE chat ADD kone BOOLEAN; UPDATE chat SET kone = role = 'assistant'; ALTER TABLE chat DROP role;"
+    guess(FACTS + CHAT + change)
+    with whymem.open(tmp_path / "m.toml") as opened:
+        roles = {record["text"]: record["role"] for record in opened.export() if record["kind"] == "message"}
+    assert (roles["I have taken up pottery."], roles["That is good to hear."]) == ("user", "assistant")

@@ -31,6 +31,7 @@ def test_the_first_trace_is_right_and_no_finding_is_false(request, tmp_path, mon
     store.execute(rename((FOLDER / f"{schema}.sql").read_text()))
     result = CliRunner().invoke(main, ["init", store.url, "-o", str(tmp_path / "m.toml")], catch_exceptions=False)
     assert result.exit_code == 0, result.output
+    assert expected.get("remark", "") in (tmp_path / "m.toml").read_text()
     monkeypatch.setenv("PGPASSWORD", READER_PASSWORD)
     with whymem.open(tmp_path / "m.toml") as opened:
         records = {record["id"]: record for record in opened.export() if record["kind"] not in ("coverage", "answer")}
@@ -38,6 +39,8 @@ def test_the_first_trace_is_right_and_no_finding_is_false(request, tmp_path, mon
         memories = [record for record in records.values() if record["kind"] == "memory"]
         assert len({json.dumps(memory.get("scope")) for memory in memories}) == expected["scopes"]
         assert sum(memory.get("live") is False for memory in memories) == expected.get("retired", 0)
+        for name, count in expected.get("fields", {}).items():
+            assert sum(name in record for record in records.values()) == count, name
         for case in expected["traces"]:
             options = {name: case[name] for name in ("expected", "question", "scope") if name in case}
             trace = opened.trace(case["artifact"], **options).to_dict()
