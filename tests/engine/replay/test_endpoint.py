@@ -40,7 +40,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv(endpoint.KEY_VARIABLE, KEY)
-    monkeypatch.setattr(loading, "_loaded", {})
+    loading._model.cache_clear()
     stored = read(store("2.2.1-qdrant"), kinds=frozenset({"memory"}), embeddings=True)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.vectors = VECTORS | {memory.text: memory.embedding for memory in stored}

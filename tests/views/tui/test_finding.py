@@ -121,3 +121,12 @@ async def test_keys_are_answered_while_a_verdict_is_worked_out(tmp_path, monkeyp
         release.set()
         await settle(user.pilot)
         assert len(user.screen.verdicts) == 5
+
+
+@in_loop
+async def test_a_double_click_opens_a_row_and_chooses_in_a_picker(tmp_path):
+    async with running(write_store(tmp_path, RECORDS)) as user:
+        await user.press("left")
+        await user.click_on("I live in Leeds.", times=2)
+        await user.click_on("Noted.", times=2)
+        assert user.screen.trace.artifact.id == "t:2"

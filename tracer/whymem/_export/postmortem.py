@@ -121,8 +121,7 @@ def gather_review(tracer: Tracer, batch: str, defaults: Request, *, redact: bool
 
 
 def _trace_today(tracer: Tracer, trace: Trace) -> Trace | None:
-    logged = any(record.at == trace.moment for record in trace.records.values())
-    if not logged and not isinstance(trace.request.at, datetime):
+    if not trace.moment_is_logged and not isinstance(trace.request.at, datetime):
         return trace
     try:
         return tracer.trace(replace(trace.request, at="now", recall=None, replay=None))
@@ -156,7 +155,7 @@ def _impacts(tracer: Tracer, slices: Slices, trace: Trace, faults: list[Fault]) 
     if faults:
         followed = (fault for fault in faults[:_MOST_FOLLOWED] if fault.wrong or fault.missing)
         return [impact_of_fault(slices, fault, trace.artifact, tracer.judge) for fault in followed]
-    used = trace.records.get(trace.roles.get("behind", "")) or trace.artifact
+    used = trace.in_role("behind") or trace.artifact
     return [impact_of(slices, used, this_text=True, judge=tracer.judge)] if used.kind in ("memory", "message") else []
 
 
@@ -164,9 +163,9 @@ def _missing_logs(trace: Trace, coverage: Coverages) -> list[str]:
     """What the store would have had to record for this trace to need no inference."""
     kinds = {key: record.kind for key, record in trace.records.items()}
     inferred = {(kinds.get(hop.from_), kinds.get(hop.to)) for hop in trace.hops if hop.basis == "inferred"}
-    recall = trace.records.get(trace.roles.get("recall", ""))
+    recall = trace.in_role("recall")
     logged = isinstance(recall, Recall) and not recall.replayed and trace.request.recall is None
-    answered = trace.artifact.kind == "answer" and trace.verdict.cause not in ("not_found", "ambiguous")
+    answered = trace.artifact.kind == "answer" and trace.verdict.has_subject
     wanted = {
         "each search, with its filter, query, hits and scores": answered
         and not logged

@@ -11,7 +11,7 @@ from whymem._engine.batch import Line, parse_line, run_batch
 from whymem._engine.regression import needs_search
 from whymem._engine.tracer import Tracer
 from whymem._export.case_secrets import case_without_secrets
-from whymem._files.appending import append, locked
+from whymem._files.appending import append, json_line, locked
 from whymem._files.output import check_appendable
 from whymem._files.textfile import json_values
 from whymem._judge.carried import to_carry
@@ -27,7 +27,7 @@ _REQUEST_KEYS = ("artifact", "expected", "question", "scope", "at")
 def save_case(path: Path, trace: Trace, *, stores: Iterable[Path], tracer: Tracer, redact: bool = True) -> str:
     """Append the request to a batch file, to be judged as of each run. Returns what to tell the user."""
     check_appendable(path, stores)
-    if trace.verdict.cause in ("not_found", "ambiguous"):
+    if not trace.verdict.has_subject:
         return f"no case was saved: the request names no one record ({trace.verdict.cause}), so it would guard nothing"
     case = _case(trace)
     if redact:
@@ -56,10 +56,7 @@ def _append_once(path: Path, case: dict[str, Any]) -> str:
         return f"{path} already holds this case" + (f", as {same['id']}" if "id" in same else "")
     taken = {str(item.get("id")) for item in earlier}
     name = next(name for n in range(1, len(taken) + 2) if (name := f"{case['saved_as']['cause']}-{n}") not in taken)
-    line = json.dumps({"id": name, **case}, ensure_ascii=False)
-    if not line.isprintable():
-        line = json.dumps({"id": name, **case})
-    append(str(path), lambda _: line.encode() + b"\n")
+    append(str(path), lambda _: json_line({"id": name, **case}))
     return f"saved {name} to {path}"
 
 
@@ -73,7 +70,7 @@ def _case(trace: Trace) -> dict[str, Any]:
     request, artifact = trace.request, trace.artifact
     # The start of an id stops being unique as the store grows.
     by_prefix = artifact.id != PASTED and artifact.id.startswith(request.artifact.strip())
-    recall = trace.records.get(trace.roles.get("recall", ""))
+    recall = trace.in_role("recall")
     saved_as: dict[str, Any] = {
         "class": trace.verdict.class_,
         "cause": trace.verdict.cause,

@@ -1,6 +1,7 @@
 """Adding whole lines to a file that other threads and processes are adding to."""
 
 import contextlib
+import json
 import os
 import sys
 import time
@@ -12,6 +13,12 @@ _FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0) | g
 _MODE = 0o600
 _SETTLE_SECONDS = 0.02
 _POLL_SECONDS = 0.0005
+
+
+def json_line(value: object) -> bytes:
+    """Readable where it can be, and escaped where a character could break the line or act on a terminal."""
+    text = json.dumps(value, ensure_ascii=False)
+    return (text if text.isprintable() else json.dumps(value)).encode() + b"\n"
 
 
 def append(path: str, lines: Callable[[os.stat_result], bytes]) -> None:

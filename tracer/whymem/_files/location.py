@@ -29,6 +29,19 @@ def without_secrets(text: str, *known: str) -> str:
     return _USERINFO.sub(r"\1***@", _SECRET_PARAMETER.sub(r"\1***", text))
 
 
+def openai_url(given: str, call: str) -> str | None:
+    """The URL of a call such as `/embeddings`. None if `given` is no http(s) URL, or may hold a login."""
+    from urllib.parse import urlsplit
+
+    try:
+        parts = urlsplit(given.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or "@" in given:
+            return None
+    except ValueError:
+        return None
+    return parts._replace(path=(parts.path.rstrip("/") or "/v1").removesuffix(call) + call, fragment="").geturl()
+
+
 class Location:
     """A file, a folder or a URL. A `sqlite:///` or `file://` URL counts as its file."""
 

@@ -7,8 +7,9 @@ import time
 from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import urlsplit
 
+from whymem._files.location import openai_url
 from whymem._files.progress import Progress
 from whymem._judge.questions import ReplyError
 from whymem._model.errors import RequestError
@@ -62,8 +63,11 @@ class _UnavailableError(ReplyError):
 
 
 class Endpoint:
-    def __init__(self, url: str, model: str | None, key: str | None = None, timeout: float | None = None) -> None:
-        url = _completions_url(url.strip())
+    def __init__(self, given: str, model: str | None, key: str | None = None, timeout: float | None = None) -> None:
+        if (url := openai_url(given, "/chat/completions")) is None:
+            raise RequestError(
+                f"write --judge (or WHYMEM_JUDGE) as http(s)://host[:port]/v1, and put any key in {KEY_VARIABLE}"
+            )
         self.name = model or f"the model at {urlsplit(url).netloc}"
         self._label = f"the endpoint at {urlsplit(url).netloc}"
         self._model = {"model": model} if model else {}
@@ -163,20 +167,6 @@ class Endpoint:
         with self._lock:
             self._one_at_a_time = self._one_at_a_time or threading.Lock()
         return self._post(body)
-
-
-def _completions_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
-    except ValueError:
-        valid = False
-    if not valid:
-        raise RequestError(
-            f"write --judge (or WHYMEM_JUDGE) as http(s)://host[:port]/v1, and put any key in {KEY_VARIABLE}"
-        )
-    path = (parts.path.rstrip("/") or "/v1").removesuffix("/chat/completions")
-    return urlunsplit(parts._replace(path=f"{path}/chat/completions", fragment=""))
 
 
 def _error(reply: Reply) -> Any:

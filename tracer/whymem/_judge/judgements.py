@@ -1,11 +1,10 @@
 """The judgements file: a cache, an audit trail, and the way for a person or a coding agent to be the judge."""
 
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from whymem._files.appending import append, locked
+from whymem._files.appending import append, json_line, locked
 from whymem._files.output import check_appendable
 from whymem._files.textbytes import using_encoding
 from whymem._files.textfile import json_values
@@ -70,7 +69,7 @@ class Judgements:
             check_appendable(self.path, ())
             unchanged = _version(self.path) == self._version
             try:
-                append(str(self.path), lambda _: b"".join(map(_encoded, lines)))
+                append(str(self.path), lambda _: b"".join(map(json_line, lines)))
             except OSError as error:
                 raise RequestError(f"cannot append to {self.path}: {error.strerror or error}") from None
             if unchanged:
@@ -111,8 +110,3 @@ def _read(path: Path) -> list[Line]:
 
 def _line(prompt: "Prompt") -> Line:
     return {"key": prompt.key, "kind": prompt.kind, "prompt": prompt.text, "schema": prompt.schema, "reply": None}
-
-
-def _encoded(line: Line) -> bytes:
-    text = json.dumps(line, ensure_ascii=False)
-    return (text if text.isprintable() else json.dumps(line)).encode() + b"\n"

@@ -375,5 +375,10 @@ def is_memory_fault(class_name: str) -> bool:
     return is_failure(class_name) and class_name != "not_memory"
 
 
+def tone_of(class_name: str) -> str:
+    """failure, intact or undetermined."""
+    return "failure" if is_failure(class_name) else class_name
+
+
 def class_title(class_name: str) -> str:
     return class_name.replace("_", " ")

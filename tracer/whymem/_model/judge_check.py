@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 _MISSES_ALLOWED = 1
 
@@ -40,9 +41,6 @@ class JudgeCheck(Struct, frozen=True):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        questions = [
-            {"kind": item.kind, "about": item.about, "outcome": item.outcome, "reason": item.reason}
-            for item in self.questions
-        ]
+        questions = list(map(asdict, self.questions))
         totals = {"right": self.count("right"), "needed": self.needed, "seconds": round(self.seconds, 1)}
         return {"schema": 1, "judge": self.judge, "status": self.status, **totals, "questions": questions}

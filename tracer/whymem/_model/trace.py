@@ -59,6 +59,11 @@ class Finding(Struct, frozen=True, kw_only=True):
     def class_(self) -> str:
         return CLASS_OF[self.cause]
 
+    @property
+    def has_subject(self) -> bool:
+        """False if the request fitted no record, or several."""
+        return self.cause not in ("not_found", "ambiguous")
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "class": self.class_,
@@ -209,6 +214,19 @@ class Trace(Struct, frozen=True, kw_only=True):
     @property
     def close_call(self) -> bool:
         return self.verdict.close_call
+
+    @property
+    def moment_is_logged(self) -> bool:
+        """Whether it is judged at a record's own time."""
+        return any(record.at == self.moment for record in self.records.values())
+
+    def in_role(self, role: str) -> Record | None:
+        return self.records.get(self.roles.get(role, ""))
+
+    def words_of(self, key: str) -> list[str]:
+        """A record's words that the trace rests on."""
+        words = [word for hop in self.hops if hop.to == key for word in hop.words]
+        return words + [word for candidate in self.candidates if candidate.record == key for word in candidate.words]
 
     def to_dict(self) -> dict[str, Any]:
         """What `trace --json` prints."""

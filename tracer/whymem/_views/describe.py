@@ -1,5 +1,7 @@
 """A record in a few words, as every view shows it."""
 
+import json
+
 from whymem._model.records import Answer, Audit, Entity, Job, Memory, Message, Recall, Record, text_of
 from whymem._model.scopes import format_scope
 from whymem._model.short_ids import short_id
@@ -66,6 +68,11 @@ def facts(record: Record) -> list[str]:
         for key, value in list((record.extra or {}).items())[:_EXTRAS_SHOWN]
     ]
     return [form.format(value) for form, value in fields if value is not None and value != ""]
+
+
+def as_text(value: object) -> str:
+    """The value of any field."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def whereabouts(record: Record) -> str:

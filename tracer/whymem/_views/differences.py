@@ -60,6 +60,8 @@ def part_in_question(text: str, other: str, words: Sequence[str], length: int) -
     if present:
         word = min(present, key=text.count)
         middle = text.find(word) + min(len(word), length) // 2
+    elif not other:
+        middle = 0
     else:
         from rapidfuzz import fuzz
 

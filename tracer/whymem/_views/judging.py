@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from whymem._model.causes import class_title, is_failure
+from whymem._model.causes import class_title, tone_of
 from whymem._model.plurals import counted
 from whymem._model.records import Memory, Message, Record, text_of
 from whymem._model.times import human_time
@@ -92,7 +92,7 @@ def _context(trace: Trace, record: Record, pair: tuple[Record, ...], mask: Calla
 
 def claim_tone(claim: Claim) -> str:
     """failure, undetermined, intact, or unbacked for a claim that has no memory and no fault."""
-    return "unbacked" if claim.class_ is None else "failure" if is_failure(claim.class_) else claim.class_
+    return "unbacked" if claim.class_ is None else tone_of(claim.class_)
 
 
 def claim_outcome(trace: Trace, claim: Claim) -> str:

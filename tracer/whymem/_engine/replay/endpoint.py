@@ -4,9 +4,10 @@ import copy
 import os
 import time
 from collections.abc import Sequence
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import urlsplit
 
 from whymem._engine.replay.embedder import Embedder, EmbedderError, TextRefusedError, Vector, vector_from
+from whymem._files.location import openai_url
 from whymem._redact import Redactor
 from whymem.adapter.http import HttpClient, HttpError, HttpTimeoutError, Reply
 
@@ -31,22 +32,15 @@ _ADVICE = {
 
 
 class Endpoint(Embedder):
-    def __init__(self, url: str, model: str | None) -> None:
-        try:
-            parts = urlsplit(url)
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in url
-        except ValueError:
-            valid = False
-        if not valid:
+    def __init__(self, given: str, model: str | None) -> None:
+        if (url := openai_url(given, "/embeddings")) is None:
             raise EmbedderError(
                 f"write the embedding endpoint as http(s)://host[:port]/v1, and put any key in {KEY_VARIABLE}"
             )
-        path = parts.path.rstrip("/") or "/v1"
-        path += "" if path.endswith("/embeddings") else "/embeddings"
-        url = urlunsplit(parts._replace(path=path, fragment=""))
+        parts = urlsplit(url)
         self._http = HttpClient(url, timeout=TIMEOUT_SECONDS, retries=1, max_wait=_LONGEST_RETRY_SECONDS)
         self._is_openai = parts.scheme == "https" and parts.hostname == "api.openai.com"
-        self._address = f"{parts.scheme}://{parts.netloc}{path}"
+        self._address = f"{parts.scheme}://{parts.netloc}{parts.path}"
         self.label = f"{model} at {self._address}" if model else self._address
         # Floats are the default everywhere, and Voyage refuses to be asked for them.
         self._body: dict[str, object] = {"model": model} if model else {}

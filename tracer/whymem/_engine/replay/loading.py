@@ -2,6 +2,7 @@
 
 import re
 import threading
+from functools import cache
 from pathlib import Path
 
 from whymem._engine.replay.embedder import Embedder, EmbedderError
@@ -12,7 +13,6 @@ _MODEL_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _VECTOR_SUFFIXES = frozenset({".json", ".jsonl", ".txt", ".csv", ".npy"})
 _CHOICES = "a model's name or folder, the URL of an OpenAI-compatible endpoint, or a file with the question's vector"
 
-_loaded: dict[tuple[str, str | None], Embedder] = {}
 _lock = threading.Lock()
 
 
@@ -27,16 +27,14 @@ def load_embedder(options: ReplayOptions) -> Embedder:
 
             return VectorFile(path)
         with _lock:
-            key = (given, options.model)
-            if key not in _loaded:
-                _loaded[key] = _model(given, options.model)
-            return _loaded[key]
+            return _model(given, options.model)
     except StoreError as error:
         raise EmbedderError(str(error)) from None
     except (OSError, RuntimeError) as error:
         raise EmbedderError(f"cannot read the --embedder ({error}); pass {_CHOICES}") from None
 
 
+@cache
 def _model(given: str, model: str | None) -> Embedder:
     if "://" in given:
         from whymem._engine.replay.endpoint import Endpoint

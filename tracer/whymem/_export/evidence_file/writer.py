@@ -1,7 +1,6 @@
 """Writing an evidence file, and proving that it gives the verdict again."""
 
 import contextlib
-import json
 import shlex
 from collections.abc import Iterator
 from datetime import datetime
@@ -17,6 +16,7 @@ from whymem._engine.reproduce import trace_words
 from whymem._engine.tracer import Tracer
 from whymem._export.evidence_file.gather import candidate_sets
 from whymem._export.secrets import learn_records, learn_trace
+from whymem._files.appending import json_line
 from whymem._files.output import new_file
 from whymem._judge.carried import to_carry
 from whymem._model.codec import record_to_dict
@@ -109,7 +109,7 @@ def _claims_for(source: Source, trace: Trace) -> Iterator[CoverageClaim]:
             replace(coverage, complete=False, since=None, reason=coverage.reason or source.limit_reason)
             for coverage in claims
         ]
-    search = trace.records.get(trace.roles.get("recall", ""))
+    search = trace.in_role("recall")
     replayed = search if isinstance(search, Recall) and search.replayed and trace.request.replay else None
     claim = CoverageClaim(
         request=replace(
@@ -120,8 +120,7 @@ def _claims_for(source: Source, trace: Trace) -> Iterator[CoverageClaim]:
         claims=tuple(replace(coverage, for_request=None) for coverage in claims),
         gaps=tuple(gap for gap in source.gaps if not gap.harmless),
     )
-    logged = any(record.at == trace.moment for record in trace.records.values())
-    if not isinstance(trace.request.at, datetime) and not logged:
+    if not isinstance(trace.request.at, datetime) and not trace.moment_is_logged:
         yield replace(claim, moment=trace.moment)
     yield claim
 
@@ -150,11 +149,9 @@ def _write(
         if kind != "coverage"
     ]
     last = record_to_dict(replace(_slice_claim(source, "memory"), id="evidence:request", for_request=claim.to_dict()))
-    with path.open("w", encoding="utf-8", newline="\n") as file:
+    with path.open("wb") as file:
         for row in ({"kind": "coverage", **header, **claims[0]}, *claims[1:], *rows, last):
-            shown = redactor.mask_data(row) if redactor and "notice" not in row else row
-            line = json.dumps(shown, ensure_ascii=False, allow_nan=False)
-            file.write((line if line.isprintable() else json.dumps(shown, allow_nan=False)) + "\n")
+            file.write(json_line(redactor.mask_data(row) if redactor and "notice" not in row else row))
 
 
 def _slice_claim(source: Source, kind: str, *, held: bool = False) -> Coverage:

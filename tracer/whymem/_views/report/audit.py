@@ -48,7 +48,7 @@ def write_audit(result: AuditResult, path: Path, *, stores: Iterable[Path], reda
         "blind_spots": list(map(sentence, result.blind_spots)),
         "written": human_time(result.moment),
     }
-    write_document(path, "audit", page | {"redaction": masking.statement()}, force=force, stores=stores)
+    write_document(path, "audit", page, masking, force=force, stores=stores)
 
 
 def _cause(cause: str, group: list[AuditFinding], masking: AuditMasking) -> dict[str, object]:

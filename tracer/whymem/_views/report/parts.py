@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from whymem._model.causes import is_failure
+from whymem._model.causes import tone_of
 from whymem._model.records import Record
 from whymem._model.scopes import format_scope
 from whymem._model.trace import PASTED, Finding
-from whymem._model.visible import one_line
 from whymem._redact.masking import Masking
 from whymem._views.describe import facts, gist, title, whereabouts
+from whymem._views.differences import part_in_question
 
 _LONGEST_QUOTE = 600
 _CERTAINTY = {
@@ -46,7 +46,7 @@ def verdict_of(finding: Finding, masking: Masking) -> Verdict:
         cause=finding.cause,
         summary=masking.sentence(finding.summary),
         certainty=f"{finding.certainty}: {_CERTAINTY[finding.certainty]}" if decided else "",
-        tone="failure" if is_failure(finding.class_) else finding.class_,
+        tone=tone_of(finding.class_),
     )
 
 
@@ -57,15 +57,8 @@ def quotation(
     return Quotation(
         title=masking.text(title(record), 120),
         part=part,
-        text=_excerpt(masking.text(gist(record)), words),
+        text=part_in_question(masking.text(gist(record)), "", words, _LONGEST_QUOTE),
         facts=" · ".join(masking.text(item, 200) for item in (*owner, *facts(record))),
         row="" if record.id == PASTED else masking.text(whereabouts(record), 300),
         links=tuple(links),
     )
-
-
-def _excerpt(text: str, words: Sequence[str]) -> str:
-    """A long text from just before the rarest of the words that matter."""
-    present = [word for word in words if word in text] if len(text) > _LONGEST_QUOTE else []
-    start = text.find(min(present, key=text.count)) - _LONGEST_QUOTE // 3 if present else 0
-    return one_line(text if start <= 0 else f"…{text[start:]}", _LONGEST_QUOTE)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -49,7 +48,7 @@ _STATES = {"passed": "yes", "stopped": "stopped here", "unknown": "unknown", "un
 
 def write_postmortem(data: Postmortem, path: Path, *, force: bool = False, stores: Iterable[Path] = ()) -> None:
     """Write Markdown or HTML, by the path's ending. All text from a store or from the request is masked."""
-    trace, masking, now = data.trace, data.masking, datetime.now(UTC)
+    trace, masking = data.trace, data.masking
     verdict, failed = trace.verdict, is_failure(trace.verdict.class_)
     records, summary = _relevant(trace), summarise(data)
     leading = [fault.finding for fault in data.faults] or [verdict]
@@ -89,10 +88,8 @@ def write_postmortem(data: Postmortem, path: Path, *, force: bool = False, store
         "impacts": spreads(trace, data.impacts, masking),
         "actions": _actions(trace, leading, data.missing_logs, masking),
         "commands": _commands(trace, data.evidence_command, masking),
-        "written": f"{now.day} {now:%B %Y}",
     }
-    page = shortened(page, trace.records)
-    write_document(path, "postmortem", page | {"redaction": masking.statement()}, force=force, stores=stores)
+    write_document(path, "postmortem", shortened(page, trace.records), masking, force=force, stores=stores)
 
 
 def _sentence(clause: str) -> str:
@@ -102,11 +99,10 @@ def _sentence(clause: str) -> str:
 
 def _overview(trace: Trace, masking: Masking) -> list[tuple[str, str]]:
     culprit = trace.records.get(trace.verdict.culprit or "")
-    unplaced = trace.verdict.cause in ("not_found", "ambiguous")
     rows = [
         ("Culprit", culprit and masking.text("the answer itself" if culprit.id == PASTED else title(culprit), 120)),
         ("Judged as of", human_time(trace.moment)),
-        ("Texts read by", None if unplaced else masking.text(who_judged(trace))),
+        ("Texts read by", masking.text(who_judged(trace)) if trace.verdict.has_subject else None),
     ]
     return [(name, value) for name, value in rows if value]
 
@@ -157,13 +153,11 @@ def _quoted(trace: Trace, record: Record, masking: Masking) -> Quotation:
     if record.id == trace.roles.get("right"):
         stopped = next((station.name for station in trace.stations if station.state == "stopped"), "")
         parts.append(f"{_HOLDS.get(stopped, 'holds')} the right fact")
-    words = [word for hop in trace.hops if hop.to == record.id for word in hop.words]
-    words += [word for candidate in trace.candidates if candidate.record == record.id for word in candidate.words]
     links = [
         f"{masking.text(hop.to, 120)} ({hop.basis}: {masking.sentence(hop.evidence, all_quoted=bool(hop.words))})"
         for hop in [hop for hop in trace.hops if hop.from_ == record.id][:_MOST_LINKS]
     ]
-    return quotation(record, masking, part=", ".join(parts), words=words, links=links)
+    return quotation(record, masking, part=", ".join(parts), words=trace.words_of(record.id), links=links)
 
 
 def _unseen_steps(trace: Trace) -> list[str]:
@@ -188,7 +182,7 @@ def _actions(trace: Trace, repaired: list[Finding], missing: list[str], masking:
     ]
     if prevention := CAUSES[verdict.cause].prevention:
         actions.append(("Prevent", prevention))
-    if verdict.cause not in ("not_found", "ambiguous") and (missing or verdict.class_ != "undetermined"):
+    if verdict.has_subject and (missing or verdict.class_ != "undetermined"):
         actions.append(
             (
                 "Log",

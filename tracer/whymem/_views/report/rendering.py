@@ -1,6 +1,7 @@
 """Filling a template. Both formats escape every value unless it is marked as whymem's own."""
 
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from markupsafe import Markup
 from whymem._files.output import new_file
 from whymem._model.errors import RequestError
 from whymem._model.visible import visible
+from whymem._redact.masking import Masking
 from whymem._views.report import markdown
 
 _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
@@ -42,10 +44,11 @@ def _environment(form: str) -> Environment:
 
 
 def write_document(
-    path: Path, name: str, context: Mapping[str, object], *, force: bool, stores: Iterable[Path]
+    path: Path, name: str, page: Mapping[str, object], masking: Masking, *, force: bool, stores: Iterable[Path]
 ) -> None:
     """Fill `name.md` or `name.html`, as the path's ending says, and write it whole or not at all."""
-    form = format_of(path)
+    form, now = format_of(path), datetime.now(UTC)
+    context = {"written": f"{now.day} {now:%B %Y}", "redaction": masking.statement(), **page}
     text = _environment(form).get_template(f"{name}.{form}").render(context)
     with new_file(path, force=force, stores=stores) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
@@ -46,7 +45,6 @@ def write_review(data: Review, path: Path, *, force: bool = False, stores: Itera
     classes = Counter(trace.verdict.class_ for _, trace in traced)
     words = trace_words(replace(data.defaults, artifact=""), data.stores, *data.options)
     words[2:3] = ["--batch", data.batch]
-    now = datetime.now(UTC)
     page = {
         "heading": f"Review of {counted_or_no(len(lines), 'request')}",
         "summary": _summary(classes, len(groups), len(lines) - len(traced)),
@@ -76,9 +74,8 @@ def write_review(data: Review, path: Path, *, force: bool = False, stores: Itera
             for spot, count in Counter(spot for _, trace in traced for spot in trace.blind_spots).most_common(20)
         ],
         "command": masking.command(words),
-        "written": f"{now.day} {now:%B %Y}",
     }
-    write_document(path, "review", page | {"redaction": masking.statement()}, force=force, stores=stores)
+    write_document(path, "review", page, masking, force=force, stores=stores)
 
 
 def _summary(classes: Counter[str], faults: int, bad: int) -> str:

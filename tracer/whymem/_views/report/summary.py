@@ -11,7 +11,7 @@ from whymem._impact.wording import answers_summary, thread_summary
 from whymem._model.causes import CAUSES, is_failure
 from whymem._model.records import Memory, Message, text_of, time_key
 from whymem._model.repair import Repair
-from whymem._model.scopes import format_scope
+from whymem._model.scopes import TRANSIENT_KEYS, format_scope
 from whymem._model.times import human_time
 from whymem._model.trace import PASTED, Finding, Trace
 from whymem._redact.masking import Masking
@@ -72,12 +72,12 @@ def _title(trace: Trace, masking: Masking) -> str:
 
 def _customer(trace: Trace) -> str:
     scope = trace.scope or {}
-    return scope.get("user") or next((value for key, value in scope.items() if key not in ("agent", "run")), "")
+    return scope.get("user") or next((value for key, value in scope.items() if key not in TRANSIENT_KEYS), "")
 
 
 def _facts(trace: Trace, faults: list[Fault], masking: Masking) -> list[tuple[str, str]]:
     request, artifact = trace.request, trace.artifact
-    unplaced = trace.verdict.cause in ("not_found", "ambiguous")
+    unplaced = not trace.verdict.has_subject
     said = "Text given" if unplaced else "The agent said" if artifact.kind == "answer" else f"The {title(artifact)}"
     question = request.question or getattr(artifact, "question", None)
     right = [text_of(pinned) if (pinned := trace.records.get(fact.strip())) else fact for fact in request.expected]
@@ -100,7 +100,7 @@ def _facts(trace: Trace, faults: list[Fault], masking: Masking) -> list[tuple[st
 def _ticket(trace: Trace) -> str | None:
     """The id that the user traced, or a field called ticket, among the extra fields of the answer or its search."""
     given = trace.request.artifact.strip().removeprefix("#").lower()
-    records = filter(None, (trace.artifact, trace.records.get(trace.roles.get("recall", ""))))
+    records = filter(None, (trace.artifact, trace.in_role("recall")))
     fields = [field for record in records for field in (record.extra or {}).items()]
     fields += [field for _, value in fields if isinstance(value, dict) for field in value.items()]
     named = (str(value) for key, value in fields if isinstance(value, str | int) and "ticket" in str(key).lower())

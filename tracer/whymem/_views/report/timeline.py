@@ -59,7 +59,7 @@ def duration(trace: Trace, period: FaultPeriod) -> str:
     """How long the fault was live."""
     verdict, moment, start, today = trace.verdict, trace.moment, period.began, period.today
     if CAUSES[verdict.cause].onset == "one_moment":
-        when = f", on {human_time(moment)}" if any(record.at == moment for record in trace.records.values()) else ""
+        when = f", on {human_time(moment)}" if trace.moment_is_logged else ""
         what = "answer" if verdict.class_ == "not_memory" else "search"
         return f"The evidence shows the fault in one {what}{when}. It does not show for how long others were affected."
     if verdict.cause == "raced":

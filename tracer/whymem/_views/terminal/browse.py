@@ -1,6 +1,5 @@
 """The results of `search`, `show` and `inspect`, for the terminal."""
 
-import json
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -17,7 +16,7 @@ from whymem._model.records import Answer, Audit, Memory, Message, Record, pointe
 from whymem._model.scopes import format_scope
 from whymem._model.short_ids import ShortIds
 from whymem._model.times import human_time
-from whymem._views.describe import gist, whereabouts
+from whymem._views.describe import as_text, gist, whereabouts
 from whymem._views.differences import part_in_question
 from whymem._views.terminal.console import print_line, stored_text
 
@@ -50,7 +49,7 @@ def _print_records(console: Console, records: Sequence[Record], ids: ShortIds, n
         console.print(head.append(stored_text(f"  {' · '.join(filter(None, details))}", "dim")), soft_wrap=True)
         if words := gist(record):
             found = [word for word in words.split() if near and word.lower().startswith(tuple(near.lower().split()))]
-            print_line(console, "  ", part_in_question(words, "", found or words.split()[:1], _TEXT_LENGTH))
+            print_line(console, "  ", part_in_question(words, "", found, _TEXT_LENGTH))
 
 
 def _what(record: Record) -> str:
@@ -98,16 +97,12 @@ def _fields(record: Record, ids: ShortIds) -> list[tuple[str, str]]:
     for name, value in record_to_dict(record, embedding=False).items():
         if name not in _DRAWN_ELSEWHERE and name not in extra:
             items = value if isinstance(value, list) else [value]
-            fields.append((name, ", ".join(ids.of(item) if item in named else _as_text(item) for item in items)))
+            fields.append((name, ", ".join(ids.of(item) if item in named else as_text(item) for item in items)))
     for rank, hit in enumerate(getattr(record, "hits", None) or (), 1):
         parts = (hit.memory and ids.of(hit.memory), None if hit.score is None else f"score {hit.score:.3g}", hit.text)
         fields.append((f"hit {rank}", " · ".join(filter(None, (*parts, None if hit.returned else "not returned")))))
-    fields += [(str(name), _as_text(value)) for name, value in extra.items()]
+    fields += [(str(name), as_text(value)) for name, value in extra.items()]
     return [(name, value) for name, value in (*fields, ("stored in", whereabouts(record))) if value]
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _print_thread(console: Console, result: ShowResult, ids: ShortIds) -> None:

@@ -8,6 +8,9 @@ from rich.text import Text
 
 from whymem._model.visible import one_line, visible
 
+MARKS = {"failure": "✗", "undetermined": "?", "intact": "✓"}
+COLOURS = {"failure": "red", "undetermined": "yellow", "intact": "green"}
+BASIS_STYLES = {"recorded": "green", "inferred": "yellow", "broken": "bold red"}
 _PIPED_WIDTH = 120
 
 

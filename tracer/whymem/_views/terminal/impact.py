@@ -9,7 +9,7 @@ from whymem._impact.wording import reading_of, scope_summary, since_note, summar
 from whymem._model.records import Record
 from whymem._model.visible import quoted
 from whymem._views.describe import facts, gist, title
-from whymem._views.terminal.console import print_line, stored_text
+from whymem._views.terminal.console import BASIS_STYLES, print_line, stored_text
 
 _DEEPEST = 10
 _WIDEST = 8
@@ -62,8 +62,7 @@ def _label(record: Record, hop: Reached | None) -> Text:
         label.append("  ").append(stored_text(quoted(words, 200)))
     parts = [stored_text(" · ".join(facts(record)), "dim", limit=300)]
     if hop:
-        style = "green" if hop.basis == "recorded" else "yellow"
-        parts.insert(0, stored_text(f"[{hop.basis}: {hop.evidence}]", style, limit=200))
+        parts.insert(0, stored_text(f"[{hop.basis}: {hop.evidence}]", BASIS_STYLES[hop.basis], limit=200))
         parts.insert(0, Text(reading_of(hop), "bold red" if hop.is_harmed else "bold"))
     line = Text("  ").join(part for part in parts if part)
     return Text("\n").join([label, line]) if line else label

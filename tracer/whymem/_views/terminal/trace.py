@@ -9,7 +9,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from whymem._engine.reproduce import trace_words
-from whymem._model.causes import CAUSES, class_title, is_failure
+from whymem._model.causes import CAUSES, class_title, tone_of
 from whymem._model.records import Memory, Message, Record, text_of
 from whymem._model.repair import Repair
 from whymem._model.trace import Candidate, Doubt, Hop, Trace
@@ -18,7 +18,7 @@ from whymem._redact.masking import shell_word
 from whymem._views.describe import close_candidates, facts, gist, title
 from whymem._views.judging import close_call_warning, quoted_words, related_records, who_judged
 from whymem._views.shortening import shortened
-from whymem._views.terminal.console import print_line, stored_text
+from whymem._views.terminal.console import BASIS_STYLES, COLOURS, print_line, stored_text
 from whymem._views.terminal.judging import claim_line, reading_lines, related_line
 
 _MASKED = re.compile(r"\[[A-Z_]+_\d+\]|\*\*\*")
@@ -26,7 +26,6 @@ _DEEPEST = 10
 _WIDEST = 6
 _LINES_TO_READ = 8
 _RELATED_SHOWN = 3
-_BASIS_STYLES = {"recorded": "green", "inferred": "yellow", "broken": "bold red"}
 _STATION_MARKS = {
     "passed": ("✓", "green"),
     "stopped": ("✗", "bold red"),
@@ -39,7 +38,7 @@ _ROLES = {"right": "holding the right fact", "said": "saying it", "behind": "beh
 def print_trace(console: Console, trace: Trace) -> None:
     trace = shortened(trace, trace.records)
     verdict = trace.verdict
-    colour = "red" if is_failure(verdict.class_) else "green" if verdict.class_ == "intact" else "yellow"
+    colour = COLOURS[tone_of(verdict.class_)]
     certainty = "" if verdict.class_ == "undetermined" else f", {verdict.certainty}"
     certainty += ", a close call" if close_call_warning(trace) else ""
     name = f"{class_title(verdict.class_)} ({verdict.cause})"
@@ -212,7 +211,7 @@ class _Drawing:
 
 
 def _basis(hop: Hop) -> Text:
-    return stored_text(f"[{hop.basis}: {hop.evidence}]", _BASIS_STYLES[hop.basis], limit=200)
+    return stored_text(f"[{hop.basis}: {hop.evidence}]", BASIS_STYLES[hop.basis], limit=200)
 
 
 def _print_stations(console: Console, trace: Trace) -> None:

@@ -65,9 +65,7 @@ class Entry:
 
     @property
     def is_present(self) -> bool:
-        trace = self.traced.trace
-        times = (record.at for record in trace.records.values())
-        return self.request.at == "now" or (self.request.at is None and trace.moment not in times)
+        return self.request.at == "now" or (self.request.at is None and not self.traced.trace.moment_is_logged)
 
 
 class Navigation:

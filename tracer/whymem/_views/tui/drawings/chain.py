@@ -8,7 +8,8 @@ from whymem._browse.changes import TraceWithHistory
 from whymem._model.records import Record
 from whymem._model.trace import Hop
 from whymem._views.describe import gist
-from whymem._views.tui.drawings.lines import BAD, BASIS_STYLES, MUTED, line, name, short_id, spread
+from whymem._views.terminal.console import BASIS_STYLES
+from whymem._views.tui.drawings.lines import BAD, MUTED, line, name, short_id, spread
 
 DEEPEST = 7
 """A deeper node is indented no further, and shows its depth as a number."""

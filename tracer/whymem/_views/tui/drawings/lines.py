@@ -19,7 +19,6 @@ MUTED = "white"
 FAINT = "black"
 BAD = "bold red"
 MARKED = "bold underline yellow"
-BASIS_STYLES = {"recorded": "green", "inferred": "yellow", "broken": BAD}
 KIND_STYLES = {"answer": "magenta", "recall": "cyan", "memory": "blue", "message": "green"}
 
 CONSOLE = Console(file=io.StringIO(), width=200, color_system="truecolor", markup=False, emoji=False, highlight=False)

@@ -1,6 +1,5 @@
 """Any record, in the view that suits its kind, led by the evidence of a finding that it is part of."""
 
-import json
 from collections.abc import Callable
 from datetime import datetime
 
@@ -11,8 +10,9 @@ from whymem._model.records import Answer, Audit, Job, Memory, Message, Recall, R
 from whymem._model.scopes import format_scope
 from whymem._model.times import human_time
 from whymem._model.trace import PASTED
-from whymem._views.describe import facts, whereabouts
-from whymem._views.tui.drawings.lines import BASIS_STYLES, MUTED, fitted, heading, line, packed, passage, wrapped
+from whymem._views.describe import as_text, facts, whereabouts
+from whymem._views.terminal.console import BASIS_STYLES
+from whymem._views.tui.drawings.lines import MUTED, fitted, heading, line, packed, passage, wrapped
 from whymem._views.tui.drawings.memory import audit_row, draw_memory
 from whymem._views.tui.drawings.ranking import draw_ranking
 from whymem._views.tui.drawings.sides import draw_sides, sides_of
@@ -123,6 +123,4 @@ def _format_value(key: str, value: object) -> str:
         return format_scope(value)
     if isinstance(value, tuple):
         return ", ".join(map(str, value[:200])) or "none"
-    if isinstance(value, datetime):
-        return human_time(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return human_time(value) if isinstance(value, datetime) else as_text(value)

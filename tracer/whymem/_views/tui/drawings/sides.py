@@ -82,7 +82,7 @@ def _overwritten(trace: Trace, first: Record, others: list[Record]) -> tuple[Sid
 
 def _identities(trace: Trace, memory: Record, others: list[Record]) -> tuple[Side, Side]:
     asked, stored = Text("asked as", "bold"), Text.assemble(("stored as", "bold"), "  ", line(memory.id, MUTED))
-    recall = trace.records.get(trace.roles.get("recall", ""))
+    recall = trace.in_role("recall")
     question = text_of(recall) if recall else trace.request.question or ""
     if len(others) == 2 and all(isinstance(record, Entity) for record in others):
         return Side(asked, text_of(others[1]), [question]), Side(stored, text_of(others[0]), [text_of(memory)])

@@ -32,14 +32,8 @@ class Subject:
         return self.find(self.trace.roles.get(role)) if self.trace else None
 
     @property
-    def words(self) -> tuple[str, ...]:
-        """The record's words that the trace rests on."""
-        if self.trace is None or self.record is None:
-            return ()
-        key = self.record.id
-        words = [word for hop in self.trace.hops if hop.to == key for word in hop.words]
-        words += [word for candidate in self.trace.candidates if candidate.record == key for word in candidate.words]
-        return tuple(dict.fromkeys(words))
+    def words(self) -> list[str]:
+        return list(dict.fromkeys(self.trace.words_of(self.record.id))) if self.trace and self.record else []
 
 
 @dataclass

@@ -2,11 +2,12 @@
 
 from rich.text import Text
 
-from whymem._model.causes import class_title, is_failure
+from whymem._model.causes import class_title, tone_of
 from whymem._model.plurals import counted
 from whymem._model.trace import Candidate, Doubt, Finding, Station, Trace
 from whymem._views.judging import claim_tone, close_call_warning, quoted_words, related_records, who_judged
 from whymem._views.shortening import shortened
+from whymem._views.terminal.console import COLOURS, MARKS
 from whymem._views.terminal.judging import claim_line, reading_lines, related_line
 from whymem._views.tui.drawings.lines import (
     BAD,
@@ -21,7 +22,7 @@ from whymem._views.tui.drawings.lines import (
     wrapped,
 )
 
-_MARKS = {"passed": ("✓", "green"), "stopped": ("✗", BAD), "unknown": ("?", MUTED), "unreached": ("·", MUTED)}
+_STATIONS = {"passed": ("✓", "green"), "stopped": ("✗", BAD), "unknown": ("?", MUTED), "unreached": ("·", MUTED)}
 _ROLES = {
     "artifact": "as the artifact",
     "right": "as holding the right fact",
@@ -33,12 +34,11 @@ _ROLES = {
 
 
 def colour_of(finding: Finding) -> str:
-    return "red" if is_failure(finding.class_) else "green" if finding.class_ == "intact" else "yellow"
+    return COLOURS[tone_of(finding.class_)]
 
 
 def headline(finding: Finding) -> Text:
-    colour = colour_of(finding)
-    mark = {"red": "✗", "green": "✓", "yellow": "?"}[colour]
+    mark, colour = MARKS[tone_of(finding.class_)], colour_of(finding)
     certainty = "" if finding.class_ == "undetermined" else f" · {finding.certainty}"
     certainty += " · close call" if finding.close_call and not finding.doubt else ""
     title = f"{mark} {class_title(finding.class_)}"
@@ -100,7 +100,7 @@ def station_strip(stations: tuple[Station, ...], width: int) -> Text:
     for joint, short in ((" ─ ", False), ("  ", False), (" ", True)):
         stops = []
         for station in stations:
-            mark, style = _MARKS[station.state]
+            mark, style = _STATIONS[station.state]
             label = station.name.split()[-1] if short else station.name
             stops.append(Text(f"{mark} {label}", f"{style} reverse" if station.state == "stopped" else style))
         if (
@@ -111,7 +111,7 @@ def station_strip(stations: tuple[Station, ...], width: int) -> Text:
 
 
 def draw_station(station: Station, width: int) -> Text:
-    mark, style = _MARKS[station.state]
+    mark, style = _STATIONS[station.state]
     detail = line(station.detail, MUTED if station.state == "unknown" else "")
     stop = Text("◀ stopped here", BAD) if station.state == "stopped" else Text()
     return spread(Text.assemble((f"{mark} {station.name:<15}", style), detail), stop, width)

@@ -14,7 +14,8 @@ from whymem._model.request import Request
 from whymem._model.trace import Hop
 from whymem._queries import Queries
 from whymem._views.describe import gist
-from whymem._views.tui.drawings.lines import BAD, BASIS_STYLES, fitted, line, name, sections, spread, wrapped
+from whymem._views.terminal.console import BASIS_STYLES
+from whymem._views.tui.drawings.lines import BAD, fitted, line, name, sections, spread, wrapped
 from whymem._views.tui.drawings.subject import Subject
 from whymem._views.tui.keys import key
 from whymem._views.tui.screens.base import BaseScreen, OpenTrace
