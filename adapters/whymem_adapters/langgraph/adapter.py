@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -21,12 +22,14 @@ from whymem.adapter import (
 from whymem.adapter.sql import Database, QueryError
 from whymem_adapters.langgraph.checkpoints import Checkpoints
 from whymem_adapters.langgraph.join import JoinedState
+from whymem_adapters.langgraph.one_user import OneUser, same_user
 from whymem_adapters.langgraph.store import Store
 
 _NO_STORE = "these are LangGraph checkpoints without their store; add its SQLite file or database URL with --store"
 _NO_THREADS = "a LangGraph store keeps no messages or history; add the checkpointer's file or database with --store"
 _OTHER_SOURCES = "some rows were written outside the memory tools, so checkpoints may lack the write and its source"
 _ONLY_TOOLS = "LangGraph records only the {} made through memory tools, not those that a node makes itself"
+_SAMPLED_THREADS = 10
 
 
 class LangGraphAdapter(Adapter):
@@ -38,7 +41,11 @@ class LangGraphAdapter(Adapter):
 
     def __init__(self, store: Store | None, saver: Checkpoints | None, *, skipped: Sequence[str] = ()) -> None:
         self._store, self._saver, self._skipped = store, saver, list(skipped)
-        self._state: tuple[object, JoinedState] | None = None
+        self._version: object = None
+        self._whole: JoinedState | None = None
+        self._one: OneUser | None = None
+        self._user: str | None = None
+        """Whom the last trace was for. It outlasts the session, since masking the result reads their threads again."""
         self._checked = False
         self._name_parts()
 
@@ -47,16 +54,20 @@ class LangGraphAdapter(Adapter):
             return False
         whole = LangGraphAdapter(self._store or other._store, self._saver or other._saver)
         # A folder may hold several applications, and another's store would seem to have lost every row.
-        belongs = whole._current().shares_keys
+        belongs = whole._first_threads_share_keys() or whole._current().shares_keys
         if not (len({path.parent for path in whole.paths}) < 2 if belongs is None else belongs):
             return False
-        self._store, self._saver, self._state = whole._store, whole._saver, whole._state
+        self._store, self._saver, self._version, self._whole = whole._store, whole._saver, whole._version, whole._whole
         self._skipped += other._skipped
         self._name_parts()
         return True
 
+    def begin(self, *, scope: Scope | None, at: datetime | None) -> None:
+        self._user = (scope or {}).get("user")
+        self.narrowed_to = self._user if self.session_depth else None
+
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:
-        state = self._current()
+        state = self._current(selection)
         yield from state.gaps
         if state.hidden:
             yield Gap(state.hidden)
@@ -97,7 +108,11 @@ class LangGraphAdapter(Adapter):
 
     def scopes(self) -> Iterable[Scope]:
         state = self._current()
-        scopes = [*map(state.namespaces.of, state.sizes), *(record.scope for record in state.records)]
+        scopes = [
+            *map(state.namespaces.of, state.sizes),
+            *(record.scope for record in state.records),
+            *state.skipped_scopes,
+        ]
         return {scope_key(scope): scope for scope in scopes if scope is not None}.values()
 
     def repair_code(self, writes: Sequence[tuple[Step, Memory | None]], /) -> str | None:
@@ -109,7 +124,7 @@ class LangGraphAdapter(Adapter):
         return None
 
     def clear_session_cache(self) -> None:
-        self._checked = False
+        self._checked, self.narrowed_to = False, None
 
     def version(self) -> object | None:
         versions = tuple(database.version() for database in self._databases())
@@ -126,17 +141,30 @@ class LangGraphAdapter(Adapter):
         self.label = " and ".join(database.label for database in self._databases())
         self.paths = tuple(path for database in self._databases() for path in database.paths)
 
-    def _current(self) -> JoinedState:
+    def _first_threads_share_keys(self) -> bool:
+        if self._saver:
+            with contextlib.suppress(QueryError):
+                sample = [thread.id for thread in self._saver.outlines()[:_SAMPLED_THREADS]]
+                return bool(JoinedState(self._store, self._saver, sample).shares_keys)
+        return False
+
+    def _current(self, selection: Selection | None = None) -> JoinedState:
         """The threads, decoded once for a session so that a busy application cannot make each read start over."""
-        if self._state is None or not self._checked:
+        if not self._checked:
             try:
                 version = self.version() or [part.fingerprint() for part in (self._store, self._saver) if part]
             except QueryError:
                 version = object()
-            if self._state is None or self._state[0] != version:
-                self._state = version, JoinedState(self._store, self._saver)
+            if self._version != version:
+                self._version, self._whole, self._one = version, None, None
             self._checked = self.session_depth > 0
-        return self._state[1]
+        if self._whole is None and self._saver and (user := self._user if selection else self.narrowed_to):
+            # A second user is a sign of many more, as in a batch, and one pass over all threads serves them best.
+            self._one = self._one or OneUser.read(self._store, self._saver, user)
+            if self._one and same_user(self._one.user, user) and (selection is None or self._one.serves(selection)):
+                return self._one.state
+        self._whole, self._one, self.narrowed_to = self._whole or JoinedState(self._store, self._saver), None, None
+        return self._whole
 
     def _memories(self, state: JoinedState, store: Store, selection: Selection) -> Iterator[Record | Gap]:
         scopes = {scope_key(scope) for scope in selection.scopes}

@@ -7,7 +7,7 @@ message once; a checkpoint is decoded only where it is the last of its line, or 
 import contextlib
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -16,7 +16,7 @@ from sqlalchemy import FromClause, Text, cast, exists, func, null, select
 
 from whymem.adapter import Gap, time_or_none
 from whymem.adapter.sql import Database, QueryError, Table
-from whymem.adapter.sql.conditions import ALWAYS, Condition, Expression
+from whymem.adapter.sql.conditions import ALWAYS, Column, Condition, Expression
 from whymem_adapters.langgraph.serde import Unreadable, decode
 from whymem_adapters.langgraph.threads import Thread
 
@@ -56,15 +56,34 @@ class Checkpoints:
         writes = select(func.count()).select_from(self._writes.clause()).scalar_subquery() if self._writes else null()
         return tuple(self.database.rows(query.add_columns(writes))[0])
 
-    def read(self) -> tuple[list[Thread], list[Gap]]:
-        """Every thread, and a Gap for whatever could not be read."""
+    def outlines(self) -> list[Thread]:
+        """Every thread with the configuration of its latest checkpoint, and no turns. No checkpoint is decoded."""
+        row = self._checkpoints.c
+        query = select(row.thread_id, row.metadata)
+        if not self.shallow:
+            other = self.table.clause()
+            newest = func.max(_column(other, "checkpoint_id")).label("newest")
+            last = select(other.c.thread_id, newest).group_by(other.c.thread_id).subquery()
+            query = query.where(
+                row.thread_id == last.c.thread_id, _column(self._checkpoints, "checkpoint_id") == last.c.newest
+            )
+        threads: dict[str, Thread] = {}
+        for name, metadata in self.database.stream(query):
+            thread = threads.setdefault(str(name), Thread(str(name)))
+            with contextlib.suppress(Unreadable):
+                if not thread.metadata and isinstance(found := decode(None, metadata), dict):
+                    thread.metadata = found
+        return list(threads.values())
+
+    def read(self, names: Collection[str] | None = None) -> tuple[list[Thread], list[Gap]]:
+        """These threads or all, and a Gap for whatever could not be read."""
         threads: dict[str, Thread] = {}
         values: dict[str, list[_Value]] = {}
         losses: dict[str, Counter[str]] = {}
         gaps = []
         for table, source in ((self._writes, self._from_writes), (self.table, self._from_checkpoints)):
             try:
-                for name, value in source(threads) if table else ():
+                for name, value in source(threads, names) if table else ():
                     if isinstance(value, Unreadable):
                         losses.setdefault(str(value), Counter())[name] += 1
                     else:
@@ -84,14 +103,17 @@ class Checkpoints:
             gaps.append(Gap(f"checkpoint values in {where} {reason}; their messages and tool calls were not read"))
         return sorted(threads.values(), key=lambda thread: thread.id), gaps
 
-    def _from_writes(self, _: dict[str, Thread]) -> Iterator[tuple[str, _Value | Unreadable]]:
+    def _from_writes(
+        self, _: dict[str, Thread], only: Collection[str] | None
+    ) -> Iterator[tuple[str, _Value | Unreadable]]:
         assert self._writes
         table, writes = self._checkpoints, self._writes.clause("thread_id", "channel", "task_id", "idx")
         group = (table.c.thread_id, _column(table, "parent_checkpoint_id"))
-        lines = self.database.stream(select(*group, func.min(_column(table, "checkpoint_id"))).group_by(*group))
+        firsts = select(*group, func.min(_column(table, "checkpoint_id"))).where(self._among(table.c.thread_id, only))
+        lines = self.database.stream(firsts.group_by(*group))
         children = {(thread, parent): child for thread, parent, child in lines}
         names = ("thread_id", "channel", "checkpoint_id", "type", "blob", "task_id", "idx")
-        query = select(*(_column(writes, name) for name in names))
+        query = select(*(_column(writes, name) for name in names)).where(self._among(writes.c.thread_id, only))
         rows = self.database.stream(query.where(_holds_state(writes.c.channel) | (writes.c.channel == _ERROR)))
         for thread, channel, before, kind, data, task, index in rows:
             # A write is stored with the checkpoint before its step, and took effect in the one after.
@@ -102,9 +124,12 @@ class Checkpoints:
             except Unreadable as problem:
                 yield str(thread), problem
 
-    def _from_checkpoints(self, threads: dict[str, Thread]) -> Iterator[tuple[str, _Value | Unreadable]]:
+    def _from_checkpoints(
+        self, threads: dict[str, Thread], only: Collection[str] | None
+    ) -> Iterator[tuple[str, _Value | Unreadable]]:
         names = ("thread_id", "type", "checkpoint", "metadata", "checkpoint_id")
         query = select(*(_column(self._checkpoints, name) for name in names)).where(self._needed())
+        query = query.where(self._among(self._checkpoints.c.thread_id, only))
         latest: dict[str, str] = {}
         for name, kind, data, metadata, identity in self.database.stream(query):
             thread = threads.setdefault(str(name), Thread(str(name)))
@@ -122,9 +147,9 @@ class Checkpoints:
             for channel, value in checkpoint.get("channel_values", {}).items():
                 if not str(channel).startswith("__") and isinstance(value, list | dict):
                     yield thread.id, _Value(identity, True, str(channel), value, at)
-        yield from self._from_blobs()
+        yield from self._from_blobs(only)
 
-    def _from_blobs(self) -> Iterator[tuple[str, _Value | Unreadable]]:
+    def _from_blobs(self, only: Collection[str] | None) -> Iterator[tuple[str, _Value | Unreadable]]:
         if self._blobs is None:
             return
         row = self._checkpoints.c
@@ -132,7 +157,7 @@ class Checkpoints:
         field = row.checkpoint.op("->>")
         query = select(row.thread_id, field("id"), field("ts"), blob.channel, blob.type, blob.blob)
         query = query.where(blob.thread_id == row.thread_id, blob.checkpoint_ns == row.checkpoint_ns)
-        query = query.where(_holds_state(blob.channel), self._needed())
+        query = query.where(_holds_state(blob.channel), self._needed(), self._among(row.thread_id, only))
         if "version" in blob:
             query = query.where(blob.version == row.checkpoint.op("->")("channel_versions").op("->>")(blob.channel))
         for thread, identity, stamp, channel, kind, data in self.database.stream(query):
@@ -140,6 +165,9 @@ class Checkpoints:
                 yield thread, _Value(str(identity), True, channel, decode(kind, data), time_or_none(stamp))
             except Unreadable as problem:
                 yield thread, problem
+
+    def _among(self, thread: Expression, names: Collection[str] | None) -> Condition:
+        return ALWAYS if names is None else self.database.conditions.equals(Column(thread), names)
 
     def _needed(self) -> Condition:
         """The checkpoints that the writes do not make redundant."""

@@ -1,7 +1,7 @@
 """The threads' records, joined to the store's rows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -19,10 +19,18 @@ from whymem_adapters.langgraph.toolcalls import MemoryTools, Search, Write
 class JoinedState:
     """Threads are read before rows, so a write in between can never look like one that was lost."""
 
-    def __init__(self, store: Store | None, saver: Checkpoints | None) -> None:
-        threads, self.gaps = saver.read() if saver else ([], [])
+    def __init__(
+        self,
+        store: Store | None,
+        saver: Checkpoints | None,
+        only: Collection[str] | None = None,
+        skipped: Sequence[Thread] = (),
+    ) -> None:
+        """With `only`, just those threads are decoded. The `skipped` ones still say which users there are."""
+        threads, self.gaps = saver.read(only) if saver else ([], [])
         self.all_threads_read = not self.gaps
-        conversations = _conversations(threads, saver.database.label if saver else "")
+        tools = MemoryTools(threads)
+        conversations = _conversations(threads, tools, saver.database.label if saver else "")
         self.store = store
         self.hidden = _hidden_rows([part for part in (store, saver) if part])
         """Why some rows may be invisible to this role, if they may."""
@@ -39,7 +47,13 @@ class JoinedState:
         )
         """Whether the store has any key that a thread names; None if no thread names one."""
         accesses = [self._access(conversation) for conversation in conversations]
-        self.namespaces = Namespaces(self.sizes, accesses)
+        others = [ThreadAccess(thread.metadata, frozenset(), frozenset()) for thread in skipped]
+        self.namespaces = Namespaces(self.sizes, [*accesses, *others])
+        self.skipped_scopes = [self.namespaces.of_thread(access) for access in others]
+        self.stands_alone = self.namespaces.rests_on_configuration(accesses) and not any(map(tools.may_miss, threads))
+        """Whether the skipped threads could not change how these are read."""
+        self.touched = {prefix for access in accesses for prefix in access.wrote | access.read}
+        """The namespaces that the decoded threads used."""
         self._indexed_kinds = {self.namespaces.kind(prefix) for prefix in self._indexed}
         for conversation, access in zip(conversations, accesses, strict=True):
             conversation.scope = self.namespaces.of_thread(access)
@@ -87,8 +101,10 @@ class JoinedState:
 
     def _explained_scopes(self, threads: list[Scope | None]) -> tuple[list[Scope], bool]:
         unexplained: Counter[ScopeKey] = Counter()
+        skipped = {scope["user"] for scope in self.skipped_scopes if scope}
         for prefix, size in self.sizes.items():
-            unexplained[scope_key(self.namespaces.of(prefix))] += size
+            if (owner := self.namespaces.of(prefix)) is None or owner["user"] not in skipped:
+                unexplained[scope_key(owner)] += size
         for history in self._histories.values():
             key = scope_key(history.scope)
             unexplained[key] += not history.explained
@@ -219,8 +235,7 @@ def _hidden_rows(parts: list[Store | Checkpoints]) -> str | None:
     return f"a row security policy may hide rows of {', '.join(guarded)} from this role" if guarded else None
 
 
-def _conversations(threads: list[Thread], label: str) -> list[Conversation]:
-    tools = MemoryTools(threads)
+def _conversations(threads: list[Thread], tools: MemoryTools, label: str) -> list[Conversation]:
     counts = Counter(turn.id for thread in threads for turn in thread.turns)
 
     def identity(thread: Thread, position: int) -> str:

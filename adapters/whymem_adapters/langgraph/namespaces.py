@@ -95,6 +95,17 @@ class Namespaces:
         owners = _without_levels(self.of(prefix)).values()
         return tuple(label for label in prefix.split(".") if label not in owners)
 
+    def rests_on_configuration(self, accesses: Iterable[ThreadAccess]) -> bool:
+        """Whether no other thread's calls could change the scope of a namespace, or of one of these threads."""
+        named = all(
+            self._user_index(labels) is not None
+            or any(_shape(labels, index) in self._shapes for index in _free(labels))
+            for labels in (prefix.split(".") for prefix in self._scopes)
+        )
+        return named and not any(
+            self._binds(key, access) for access in accesses for key in access.others.keys() - access.ids
+        )
+
     def _binds(self, key: str, access: ThreadAccess) -> bool:
         """Whether a thread is confined to its own value of a key, so that another value's memories are not its own."""
         if key not in self._keys or key in access.ids:
@@ -116,7 +127,7 @@ class Namespaces:
 
     def _infer_scope(self, prefix: str) -> Scope | None:
         labels = prefix.split(".")
-        free = [index for index, label in enumerate(labels) if label and label.lower() not in _CONTAINERS]
+        free = _free(labels)
         index = self._user_index(labels)
         if index is None:
             index = next((index for index in free if _shape(labels, index) in self._shapes), None)
@@ -142,6 +153,11 @@ class Namespaces:
 
 def _without_levels(scope: Scope | None) -> Scope:
     return {key: value for key, value in (scope or {}).items() if key != _LEVELS}
+
+
+def _free(labels: list[str]) -> list[int]:
+    """The indexes of the labels that may be an owner."""
+    return [index for index, label in enumerate(labels) if label and label.lower() not in _CONTAINERS]
 
 
 def _shape(labels: list[str], index: int) -> tuple[str, ...]:

@@ -62,6 +62,13 @@ class MemoryTools:
                 elif reply and call.name not in self._searchers and _results(reply.text):
                     self._searchers.add(call.name)
 
+    def may_miss(self, thread: Thread) -> bool:
+        """Whether a call that failed or found nothing may be to a memory tool that only other threads show as one."""
+        return any(
+            call.name not in self._writers | self._searchers and (not reply or reply.failed or reply.text == "[]")
+            for _, call, reply in _exchanges(thread)
+        )
+
     def uses(self, thread: Thread) -> Iterator[MemoryCall]:
         for position, call, reply in _exchanges(thread):
             if call.name in self._writers:

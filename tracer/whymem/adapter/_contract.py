@@ -146,6 +146,8 @@ class Adapter(ABC):
     """`python` or `sql`, if it has `repair_code`."""
     session_depth: int = 0
     """How many sessions are open. They nest."""
+    narrowed_to: str | None = None
+    """Set while `coverage` speaks only for the owner that `begin` named. When it changes, `coverage` is asked again."""
 
     @abstractmethod
     def read(self, selection: Selection, /) -> Iterator[Record | Gap]:

@@ -52,6 +52,7 @@ class Source:
         self._identities: dict[object, Identity] = {}
         self._claims: list[CoverageClaim] = []
         self._stated: Coverages | None = None
+        self._stated_for: list[str | None] = []
         self.begin(request)
 
     def begin(self, request: Request | None) -> bool:
@@ -65,6 +66,7 @@ class Source:
         scope, at = (request.scope, request.at) if request else (None, None)
         for adapter in self.reader.adapters:
             adapter.begin(scope=scope, at=at if isinstance(at, datetime) else None)
+        self._drop_outdated_coverage()
         claims = claims_for(request, self._declared.records) if request else []
         if changed := claims != self._claims:
             self.gaps.clear()
@@ -106,6 +108,12 @@ class Source:
             # Closing the read ends its transaction.
             run(items.close)
             self._spent += time.monotonic() - started
+            self._drop_outdated_coverage()
+
+    def _drop_outdated_coverage(self) -> None:
+        if (owners := [adapter.narrowed_to for adapter in self.reader.adapters]) != self._stated_for:
+            self._stated, self._stated_for = None, owners
+            self.__dict__.pop("coverage", None)
 
     def count_indexed_read(self) -> None:
         """Count a record that an index led to. A walk cannot go on without it, so the limit raises StoreError."""
