@@ -240,3 +240,13 @@ def test_the_scope_option_is_repeated_for_more_keys(cli, store):
     arguments = "trace", UNSURE, "--expected", RIGHT, "--store", path, "--json", "--scope"
     assert verdict(json.loads(cli(*arguments, "ada", "--scope", "agent=support").stdout)) == ("split_identity", "m2")
     assert verdict(json.loads(cli(*arguments, "user=ada", "--scope", "agent=sales").stdout)) == ("blind_spot", None)
+
+
+@pytest.mark.parametrize(("people", "cause"), [(["ada"], "unsourced"), (["ada", "bo"], "blind_spot")])
+def test_an_ownerless_deleted_memory_is_unsourced_only_if_it_can_be_nobody_elses(trace, people, cause):
+    rows = [
+        audit("h1", "add", "m2", 5, after="Took a flight to Oslo.", scope=None),
+        audit("h2", "delete", "m2", 6, before="Took a flight to Oslo.", scope=None),
+    ]
+    others = [{"kind": "message", "id": "b1", "scope": name, "text": "I flew to Oslo."} for name in people[1:]]
+    assert trace("m2", cello(), others, rows, scope="ada")["verdict"]["cause"] == cause
