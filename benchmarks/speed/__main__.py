@@ -11,17 +11,35 @@ from functools import partial
 from pathlib import Path
 
 import rows
-from timing import Job, in_turns, measure
+from timing import Job, in_turns
 
 import stores
 
 WHYMEM = Path(sys.executable).with_name("whymem")
-WORK = ("snapshot", "trace", "postgres", "batch", "jsonl", "qdrant", "shapes", "startup", "loose", "source")
+WORK = (
+    "snapshot",
+    "trace",
+    "postgres",
+    "batch",
+    "jsonl",
+    "qdrant",
+    "shapes",
+    "startup",
+    "scope",
+    "scopes",
+    "audit",
+    "source",
+    "impact",
+    "langgraph",
+)
 SHAPES = (
     ("a thread of {:,} turns", rows.long_thread, 500),
     ("a chain of {:,} memories", rows.deep_chain, 100),
     ("a memory with {:,} sources", rows.many_sources, 2000),
 )
+LINEAGES = (("{:,} edits of one memory", rows.edited, 1000), ("a chain of {:,} memories", rows.derived, 10_000))
+# A million memories and their messages are just over the default limit.
+UNLIMITED = ["--max-records", "9000000"]
 
 
 class Bench:
@@ -39,9 +57,7 @@ class Bench:
 
     def trace(self):
         for size in self.options.sizes:
-            snapshot = self.data / f"{size}.whymem"
-            if not snapshot.exists():
-                self._snapshot_job(size).run()
+            snapshot = stores.snapshot(stores.native(self.data, size), WHYMEM)
             self._compare(f"trace on a snapshot, {size:,}", snapshot, size, rows.WRONG)
             self._compare(f"the same by a rare word, {size:,}", snapshot, size, rows.RARE)
             self._compare(f"the same with no scope given, {size:,}", snapshot, size, rows.WRONG, scoped=False)
@@ -89,37 +105,64 @@ class Bench:
                 self._report(name.format(size), job)
 
     def startup(self):
-        store = stores.write_lines(self.data / "tiny.jsonl", rows.loose(10))
-        self._beside_baseline("trace on 10 memories", lambda: _trace_job(store, rows.WRONG, rows.CULPRIT))
+        store = stores.generated(self.data, "loose-10", rows.loose(10))
+        self._beside_baseline("trace on 10 memories", lambda whymem: _trace_job(store, whymem=whymem))
 
-    def loose(self):
+    def scope(self):
+        for size in self.options.trace_sizes:
+            store = stores.generated(self.data, f"loose-{size}", rows.loose(size))
+            name = f"on a snapshot of one loosely worded scope, {size:,}"
+            self._beside_baseline(f"trace of a wrong answer {name}", partial(_trace_on_snapshot, store))
+            self._beside_baseline(
+                f"trace of an ordinary memory {name}", partial(_memory_job, store, f"mem-{size // 2}")
+            )
+
+    def scopes(self):
+        for size in self.options.sizes:
+            store = stores.generated(self.data, f"loose-{size}-scopes", rows.loose(size, users=rows.USERS))
+            name = f"trace on a snapshot of {rows.USERS} loosely worded scopes, {size:,}"
+            self._beside_baseline(name, partial(_trace_on_snapshot, store))
+
+    def audit(self):
         for size in self.options.scope_sizes:
-            store = stores.write_lines(self.data / "loose.jsonl", rows.loose(size))
-            snapshot = self.data / "loose.whymem"
-            measure([WHYMEM, "snapshot", "--store", store, "-o", snapshot, "--force"])
-            trace = partial(_trace_job, snapshot, rows.WRONG, rows.CULPRIT)
-            self._beside_baseline(f"trace on a snapshot of one loosely worded scope, {size:,}", trace)
-            audit = partial(Job, [WHYMEM, "audit", "--store", store, "--json"], _finds_conflict)
+            store = stores.generated(self.data, f"loose-{size}", rows.loose(size))
+            audit = partial(_job, ["audit", "--store", store, "--json"], _finds_conflict)
             self._beside_baseline(f"audit of one loosely worded scope, {size:,}", audit, once=True)
 
     def source(self):
         for shape, size in itertools.product(("prose", "log"), self.options.source_sizes):
-            store = stores.write_lines(self.data / "source.jsonl", rows.long_source(int(size * 1e6), shape))
-            page = self.data / "report.md"
-            command = [WHYMEM, "report", "start", "--store", store, "-o", page, "--force"]
-            report = partial(Job, command, lambda run: "wrong_source (distorted)" in run.stderr)
+            store = stores.generated(self.data, f"source-{shape}-{size:g}", rows.long_source(int(size * 1e6), shape))
+            command = ["report", "start", "--store", store, "-o", self.data / "report.md", "--force"]
+            report = partial(_job, command, lambda run: "wrong_source (distorted)" in run.stderr)
             self._beside_baseline(f"report on a source of {size:g} MB of {shape}", report)
 
+    def impact(self):
+        for (name, make, usual), times in itertools.product(LINEAGES, self.options.times):
+            store = stores.generated(self.data, f"{make.__name__}-{usual * times}", make(usual * times))
+            impact = partial(_job, ["impact", "start", "--store", store, "--json"], _reaches_last)
+            self._beside_baseline(f"impact, {name.format(usual * times)}", impact, once=True)
+            trace = partial(_job, ["trace", "last", "--store", store, "--json"], _reaches_start)
+            self._beside_baseline("a trace of the last memory in the same store", trace, once=True)
+
+    def langgraph(self):
+        for threads in (500 * times for times in self.options.times):
+            store, culprit = stores.langgraph(self.data, threads), stores.point_id("2-4")
+            name = f"trace on LangGraph, {threads:,} threads, ten to a user"
+            self._beside_baseline(name, partial(_trace_job, store, rows.WRONG, culprit))
+
     def _beside_baseline(self, name, make_job, *, once=False):
-        ours, theirs = make_job(), None
-        if self.options.baseline:
-            theirs = make_job()
-            theirs.command = [self.options.baseline, *theirs.command[1:]]
-        in_turns([job for job in (ours, theirs) if job], 1 if once else self.options.runs, warm_up=not once)
-        self._report(name, ours, remark=f"baseline: {theirs}" if theirs else "")
+        """`make_job` is given the `whymem` to run."""
+        jobs = [make_job(whymem=whymem) for whymem in (WHYMEM, self.options.baseline) if whymem]
+        for job in jobs[1:]:
+            job.patience = self.options.patience
+        in_turns(jobs, 1 if once else self.options.runs, warm_up=not once)
+        ours, remark = jobs[0], f"baseline: {jobs[1]}" if jobs[1:] else ""
+        if jobs[1:] and ours.wall and jobs[1].wall:
+            remark += f"; {jobs[1].wall / ours.wall:.1f} times as fast (CPU {jobs[1].cpu / ours.cpu:.1f})"
+        self._report(name, ours, remark=remark)
 
     def _snapshot_job(self, size):
-        store, target = stores.native(self.data, size), self.data / f"{size}.whymem"
+        store, target = stores.native(self.data, size), self.data / "timed.whymem"
         with store.open() as lines:
             count = sum(1 for _ in lines)
         command = [WHYMEM, "snapshot", "--store", store, "-o", target, "--force"]
@@ -145,8 +188,21 @@ class Bench:
         print(f"| {name} | {ours} | {theirs or ''} | {remark} |", flush=True)
 
 
-def _trace_job(store, answer, culprit, *, scoped=True):
-    command = [WHYMEM, "trace", answer, "--expected", rows.RIGHT, "--store", store, "--json"]
+def _job(arguments, is_right, *, whymem):
+    return Job([whymem, *arguments], is_right)
+
+
+def _trace_on_snapshot(store, *, whymem):
+    return _trace_job(stores.snapshot(store, whymem), whymem=whymem)
+
+
+def _memory_job(store, memory, *, whymem):
+    command = [whymem, "trace", memory, "--store", stores.snapshot(store, whymem), "--json", *UNLIMITED]
+    return Job(command, partial(_has_its_source, memory))
+
+
+def _trace_job(store, answer=rows.WRONG, culprit=rows.CULPRIT, *, scoped=True, whymem=WHYMEM):
+    command = [whymem, "trace", answer, "--expected", rows.RIGHT, "--store", store, "--json", *UNLIMITED]
     return Job(command + (["--scope", rows.ASKER] if scoped else []), lambda run: _blames(run.stdout, culprit))
 
 
@@ -160,6 +216,20 @@ def _finds_conflict(run):
         member for found in json.loads(run.stdout)["findings"] for member in (found, *found.get("instances", ()))
     )
     return any((found["cause"], found["culprit"]) == ("both_live", "mem-old-code") for found in findings)
+
+
+def _has_its_source(memory, run):
+    return any(
+        (hop["from"], hop["to"]) == (memory, memory.replace("mem", "msg")) for hop in json.loads(run.stdout)["hops"]
+    )
+
+
+def _reaches_start(run):
+    return any(hop["to"] == "start" for hop in json.loads(run.stdout)["hops"])
+
+
+def _reaches_last(run):
+    return any(reached["id"] == "last" for reached in json.loads(run.stdout)["memories"])
 
 
 def _is_intact(run):
@@ -177,8 +247,11 @@ def main():
     parser.add_argument("--only", nargs="+", choices=WORK, default=WORK, help="which work to time")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each trace, after one that is not timed")
     parser.add_argument("--ferryte", type=Path, metavar="VENV", help="a virtual environment that holds ferryte 0.3.0")
-    parser.add_argument("--baseline", type=Path, metavar="WHYMEM", help="another whymem: for startup, loose and source")
-    parser.add_argument("--scope-sizes", type=int, nargs="+", default=[4000, 40_000], help="memories, for loose")
+    parser.add_argument("--baseline", type=Path, metavar="WHYMEM", help="another version's command, in its environment")
+    parser.add_argument("--patience", type=int, default=300, help="seconds of CPU after which the baseline is stopped")
+    parser.add_argument("--trace-sizes", type=int, nargs="+", default=[100_000, 1_000_000], help="memories, for scope")
+    parser.add_argument("--times", type=int, nargs="+", default=[1, 10], help="multiples, for impact and langgraph")
+    parser.add_argument("--scope-sizes", type=int, nargs="+", default=[4000, 40_000], help="memories, for audit")
     parser.add_argument("--source-sizes", type=float, nargs="+", default=[2, 20], help="megabytes, for source")
     default = Path(tempfile.gettempdir()) / "whymem-speed"
     parser.add_argument("--data", type=Path, default=default, help="where generated stores are kept and reused")

@@ -106,16 +106,47 @@ def batch(memories, conflicts):
     return records, requests
 
 
-def loose(memories):
-    """One scope of chat, each memory reworded from its message and with no pointer to it, and two planted conflicts."""
+def loose(memories, *, users=1):
+    """Chat, each memory reworded from its message and with no pointer to it, and two planted conflicts."""
     chance = random.Random(memories)
     for number in range(memories - 4):
         said, kept = _loose_pair(chance)
         second = number * _SPAN_SECONDS // memories
-        yield _message(f"msg-{number}", ASKER, f"thread-{number // 20}", said, second)
-        yield _memory(f"mem-{number}", ASKER, kept, second + 4, None)
+        user, thread = f"user-{number // 20 % users:02d}", f"thread-{number // 20}"
+        yield _message(f"msg-{number}", user, thread, said, second)
+        yield _memory(f"mem-{number}", user, kept, second + 4, None)
     yield from _conflict("room", QUESTION, WRONG, RIGHT)
     yield from _conflict("code", "What is the door code?", "The door code is 4410.", "The door code is 7392.")
+
+
+def edited(edits):
+    """The message `start`, and its memory, of which each edit rewords all but the first sentence."""
+    chance, fact = random.Random(edits), "The user lives in Leeds."
+    texts = [fact, *(f"{fact} {_loose_pair(chance)[1]}" for _ in range(edits))]
+    yield _message("start", ASKER, "thread-start", "I live in Leeds.", 0)
+    yield _memory("last", ASKER, texts[-1], 4, ["start"])
+    for number, (before, after) in enumerate(itertools.pairwise(texts), 1):
+        row = _record("audit", f"edit-{number}", ASKER, number * 60)
+        yield row | {"memory": "last", "action": "update", "before": before, "after": after}
+
+
+def derived(memories):
+    """The message `start`, and a chain of memories. Each keeps the fact of the one before, among other words."""
+    chance, names = random.Random(memories), ["start", *(f"link-{number}" for number in range(1, memories)), "last"]
+    yield _message("start", ASKER, "thread-start", "I live in Leeds.", 0)
+    for number, (parent, name) in enumerate(itertools.pairwise(names), 1):
+        yield _memory(name, ASKER, f"The user lives in Leeds. {_loose_pair(chance)[1]}", number * 60, [parent])
+
+
+def agent_threads(threads):
+    """For each thread: its user, and what was said and then kept by a tool. A user has ten. The last is a question."""
+    chance = random.Random(threads)
+    for number in range(threads - 1):
+        pairs = [_loose_pair(chance) for _ in range(3)]
+        if planted := {2: WRONG, 6: RIGHT}.get(number):
+            pairs[1] = (f"Please note: {planted}", planted)
+        yield f"user-{number // 10:02d}", pairs
+    yield ASKER, None
 
 
 def long_source(size, shape):

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import hashlib
 import json
 import os
 import pickle
@@ -13,9 +14,11 @@ import sys
 import tempfile
 import types
 import uuid
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest import mock
 
+import msgspec
 import rows
 
 HERE = Path(__file__).parent
@@ -37,6 +40,74 @@ def write_lines(path, records):
 
 def native(data, size):
     return _kept(data / f"{size}.jsonl", lambda path: write_lines(path, rows.store(size)))
+
+
+def generated(data, name, records):
+    return _kept(data / f"{name}.jsonl", lambda path: write_lines(path, records))
+
+
+def snapshot(store, whymem):
+    """The store's snapshot as this `whymem` takes it. It is taken again when that one's code has changed."""
+    listing = "import whymem, whymem_adapters; print(*whymem.__path__, *whymem_adapters.__path__, sep='\\n')"
+    folders = subprocess.check_output([whymem.with_name("python"), "-c", listing], text=True).splitlines()
+    code = b"".join(file.read_bytes() for folder in folders for file in sorted(Path(folder).rglob("*.py")))
+    which, version = (hashlib.sha256(data).hexdigest()[:8] for data in (bytes(whymem), code))
+    target = store.with_suffix(f".{which}.{version}.whymem")
+    for outdated in set(store.parent.glob(f"{store.stem}.{which}.*.whymem")) - {target}:
+        outdated.unlink()
+    command = [whymem, "snapshot", "--store", store, "-o"]
+    return _kept(target, lambda path: subprocess.run([*command, path], check=True, capture_output=True))
+
+
+def langgraph(data, threads):
+    """Threads and memories as LangGraph's SqliteSaver and SqliteStore keep them: a stand-in with the same tables."""
+
+    def make(path):
+        with contextlib.closing(sqlite3.connect(path)) as connection, connection:
+            connection.executescript((HERE / "langgraph.sql").read_text())
+            held = []
+            for number, (user, pairs) in enumerate(rows.agent_threads(threads)):
+                start, turns = datetime(2026, 1, 5, tzinfo=UTC) + timedelta(hours=number), []
+                for said, kept in pairs or ():
+                    key = point_id(f"{number}-{len(turns)}")
+                    at = str(start + timedelta(seconds=len(turns) + 2))
+                    row = (f"memories.{user}", key, json.dumps({"content": kept}), at, at)
+                    connection.execute("INSERT INTO store VALUES (?, ?, ?, ?, ?)", row)
+                    turns += _exchange(said, "manage_memory", {"content": kept}, f"created memory {key}", "Noted.")
+                    if kept in (rows.WRONG, rows.RIGHT):
+                        held.append({"namespace": ["memories", user], "key": key, "value": {"content": kept}})
+                turns = turns or _exchange(
+                    rows.QUESTION, "search_memory", {"query": "room"}, json.dumps(held), rows.WRONG
+                )
+                _save_thread(connection, f"thread-{number}", user, start, turns)
+
+    return _kept(data / f"langgraph-{threads}.db", make)
+
+
+def _exchange(said, tool, arguments, result, reply):
+    return [
+        {"type": "human", "content": said},
+        {"type": "ai", "content": "", "tool_calls": [{"id": "call", "name": tool, "args": arguments}]},
+        {"type": "tool", "content": result, "tool_call_id": "call"},
+        {"type": "ai", "content": reply},
+    ]
+
+
+def _save_thread(connection, thread, user, start, turns):
+    """A checkpoint for each step, with all the messages so far, and a write for each message."""
+    turns = [turn | {"id": point_id(f"{thread}-{step}")} for step, turn in enumerate(turns)]
+    parent, pack = None, msgspec.msgpack.encode
+    for step in range(len(turns) + 1):
+        at = start + timedelta(seconds=step - 1)
+        ticks = (at - datetime(1582, 10, 15, tzinfo=UTC)) // timedelta(microseconds=1) * 10
+        name = str(uuid.UUID(int=ticks >> 12 << 80 | (0x6000 | ticks & 0xFFF) << 64 | 1 << 63))
+        state = pack({"id": name, "ts": at.isoformat(), "channel_values": {"messages": turns[:step]}})
+        row = (thread, name, parent, state, json.dumps({"step": step, "user_id": user}))
+        connection.execute("INSERT INTO checkpoints VALUES (?, '', ?, ?, 'msgpack', ?, ?)", row)
+        if written := turns[step : step + 1]:
+            sql = "INSERT INTO writes VALUES (?, '', ?, 'task', 0, 'messages', 'msgpack', ?)"
+            connection.execute(sql, (thread, name, pack(written)))
+        parent = name
 
 
 def ferryte_state(data, size, environment):

@@ -1,6 +1,7 @@
 """Timing whole processes."""
 
 import json
+import signal
 import statistics
 import subprocess
 import sys
@@ -11,7 +12,9 @@ from pathlib import Path
 
 # A child starts with its parent's peak memory, so a bare interpreter does the launching.
 _LAUNCHER = """
-import os, sys, time
+import os, resource, sys, time
+if seconds := int(sys.argv.pop(1)):
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
 wall = time.perf_counter() - started
@@ -39,9 +42,15 @@ class Job:
     is_right: Callable[[Run], bool]
     runs: list[Run] = field(default_factory=list)
     wrong: Run | None = None
+    patience: int = 0
+    """The seconds of CPU after which it is stopped, if any."""
+    stopped: bool = False
 
     def run(self, *, counted=True):
-        run = measure(self.command)
+        run = measure(self.command, self.patience)
+        if self.patience and run.status == -signal.SIGKILL:
+            self.stopped = True
+            return
         try:
             right = self.is_right(run)
         except (ValueError, LookupError):
@@ -54,20 +63,25 @@ class Job:
 
     @property
     def wall(self):
-        """The median time, or None if any run gave a wrong result."""
-        return None if self.wrong else statistics.median(run.wall for run in self.runs)
+        """The median time, or None if any run was stopped or gave a wrong result."""
+        return None if self.wrong or self.stopped else statistics.median(run.wall for run in self.runs)
+
+    @property
+    def cpu(self):
+        return statistics.median(run.cpu for run in self.runs)
 
     def __str__(self):
+        if self.stopped:
+            return f"stopped after {self.patience} s of CPU"
         if self.wrong:
             return "WRONG RESULT"
-        cpu = statistics.median(run.cpu for run in self.runs)
-        return f"{self.wall:.2f} s (CPU {cpu:.2f} s), {max(run.megabytes for run in self.runs):.0f} MB"
+        return f"{self.wall:.2f} s (CPU {self.cpu:.2f} s), {max(run.megabytes for run in self.runs):.0f} MB"
 
 
-def measure(command):
+def measure(command, patience=0):
     with tempfile.TemporaryDirectory() as folder:
         usage = Path(folder) / "usage"
-        launch = [sys.executable, "-S", "-c", _LAUNCHER, usage, *command]
+        launch = [sys.executable, "-S", "-c", _LAUNCHER, str(patience), usage, *command]
         done = subprocess.run(launch, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
         return Run(*json.loads(usage.read_text()), done.stdout, done.stderr)
 
@@ -76,5 +90,5 @@ def in_turns(jobs, runs, *, warm_up=True):
     """Run each job in turn, so that a change in the machine's load falls on all alike."""
     for turn in range(-warm_up, runs):
         for job in jobs:
-            if not job.wrong:
+            if not (job.wrong or job.stopped):
                 job.run(counted=turn >= 0)
