@@ -141,6 +141,8 @@ class Bench:
             store = stores.generated(self.data, f"{make.__name__}-{usual * times}", make(usual * times))
             impact = partial(_job, ["impact", "start", "--store", store, "--json"], _reaches_last)
             self._beside_baseline(f"impact, {name.format(usual * times)}", impact, once=True)
+            if times > 1:
+                continue
             trace = partial(_job, ["trace", "last", "--store", store, "--json"], _reaches_start)
             self._beside_baseline("a trace of the last memory in the same store", trace, once=True)
 

@@ -131,11 +131,13 @@ def edited(edits):
 
 
 def derived(memories):
-    """The message `start`, and a chain of memories. Each keeps the fact of the one before, among other words."""
+    """The message `start`, and a chain of memories. Each keeps the fact of the one before, and adds a message's."""
     chance, names = random.Random(memories), ["start", *(f"link-{number}" for number in range(1, memories)), "last"]
     yield _message("start", ASKER, "thread-start", "I live in Leeds.", 0)
     for number, (parent, name) in enumerate(itertools.pairwise(names), 1):
-        yield _memory(name, ASKER, f"The user lives in Leeds. {_loose_pair(chance)[1]}", number * 60, [parent])
+        kept, said = _loose_pair(chance)[1], f"msg-{number}"
+        yield _message(said, ASKER, f"thread-{number // 20}", f"Please note: {kept}", number * 60 - 4)
+        yield _memory(name, ASKER, f"The user lives in Leeds. {kept}", number * 60, [parent, said])
 
 
 def agent_threads(threads):

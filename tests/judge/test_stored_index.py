@@ -5,7 +5,7 @@ import random
 import pytest
 
 from whymem._judge.lookup import Corpus, StoredTexts, corpus_tables
-from whymem._judge.words import stored_index
+from whymem._judge.words import ranking, stored_index
 from whymem._judge.words.tokenize import LONGEST
 from whymem.adapter import Memory
 
@@ -24,7 +24,7 @@ def sentence(chance, words):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_every_answer_is_the_same(seed, monkeypatch):
-    monkeypatch.setattr(stored_index, "_FIRST_ROUND", 4)
+    monkeypatch.setattr(ranking, "_FIRST_ROUND", 4)
     chance, words = random.Random(seed), WORDS[("en", "en", "en", "en", "de", "zh")[seed]].split(" ")
     chance.shuffle(words)
     kinds = [[sentence(chance, words[: len(words) - 3]) for _ in range(200)] for _ in range(2)]

@@ -16,7 +16,7 @@ from whymem._engine.evidence import indexed, indexed_records
 from whymem._engine.evidence.evidence import Evidence
 from whymem._engine.evidence.source import Limits, Source
 from whymem._judge import lookup
-from whymem._judge.words import index, stored_index
+from whymem._judge.words import index, ranking
 from whymem._stores.reader import Reader
 from whymem.adapter import Memory
 from whymem_adapters.snapshot.writer import write_snapshot
@@ -78,7 +78,7 @@ def noise(chance, records, count):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_whole_trace_is_the_same(name, tmp_path, monkeypatch):
-    for module, constant, value in ((index, "READ_ALL", 0), (lookup, "READ_ALL", 0), (stored_index, "_FIRST_ROUND", 4)):
+    for module, constant, value in ((index, "READ_ALL", 0), (lookup, "READ_ALL", 0), (ranking, "_FIRST_ROUND", 4)):
         monkeypatch.setattr(module, constant, value)
     chance, records, case = random.Random(name), lines(name, "store.jsonl"), lines(name, "cases.jsonl")[0]
     added = noise(chance, records, chance.choice((0, 30, 90)))

@@ -2,7 +2,7 @@
 
 import copy
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -205,12 +205,13 @@ class Evidence:
 
     def _children_among(self, memories: Iterable[Memory]) -> dict[str, list[Memory]]:
         children: dict[str, list[Memory]] = {}
+        by_id, audits_of = self.cache.by_id, self.cache.audits_of
         for memory in {memory.id: memory for memory in reversed(list(memories))}.values():
-            cited = set(memory.sources or ())
-            for row in self.cache.audits_of.get(memory.id, ()):
-                cited.update(row.sources or ())
+            cited: Collection[str] = memory.sources or ()
+            if len(cited) > 1 or memory.id in audits_of:
+                cited = set(cited).union(*(row.sources or () for row in audits_of.get(memory.id, ())))
             for key in cited:
-                children.setdefault(key if key in self.cache.by_id else self._resolved(key), []).append(memory)
+                children.setdefault(key if key in by_id else self._resolved(key), []).append(memory)
         return children
 
     @cached_property

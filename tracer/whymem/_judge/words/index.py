@@ -8,6 +8,7 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from whymem._judge.words.lexicon import Lexicon, fold
+from whymem._judge.words.ranking import Holders, Ranking, best_first, by_score
 from whymem._judge.words.text import NEAR, akin, read_text
 from whymem._judge.words.tokenize import LONGEST, tokenize
 from whymem._judge.words.tokens import Token
@@ -21,17 +22,13 @@ _FAINT = 0.25
 _MOST_WORDS_KEPT = 300_000
 _ALWAYS_LISTED = 6
 _FAR_BEHIND = 0.5
-_BOUNDED_ABOVE = 1000
+_MANY = 1000
 _RARE = 60
 _NUMBER = re.compile(r"\d+")
 _LETTERS = re.compile(r"[A-Za-z](?<![0-9A-Za-z].)[A-Za-z]*+(?![0-9])")
 _STRETCH = re.compile(r".{1,100000}\S*", re.DOTALL)
 
 Query = tuple[tuple[Token, float], ...]
-Holders = list[tuple[float, list[tuple[float, Set[int]]]]]
-"""Each token's weight, and the texts that hold each of its forms, with how much that form counts. Strongest first."""
-Ranking = Iterable[tuple[float, list[int]]]
-"""Each score with its texts, best first."""
 
 
 class Index:
@@ -111,7 +108,9 @@ class Index:
         return ranked
 
     def _ranked(self, holders: Holders) -> Ranking:
-        likely = _likely([found for _, found in holders]) if self.bounded and len(self.texts) > _BOUNDED_ABOVE else None
+        if (many := len(self.texts) > _MANY) and not self.bounded:
+            return best_first(holders)
+        likely = _likely([found for _, found in holders]) if many else None
         return sorted(by_score(holders, likely).items(), key=itemgetter(0), reverse=True)
 
     def _in_order(self, tied: list[int]) -> Iterable[int]:
@@ -176,7 +175,7 @@ class Index:
     def _by_word(self) -> dict[str, list[int]]:
         by_word: dict[str, list[int]] = defaultdict(list)
         for place, text in self._analysed():
-            for word in words_of(text):
+            for word in (text if len(text) <= LONGEST else _long_words(text)[0]).split():
                 by_word[word].append(place)
         return by_word
 
@@ -224,27 +223,6 @@ class Index:
         # In a script without spaces, a whole document can be one word.
         parts = (word[start : start + LONGEST] for start in range(0, len(word), LONGEST // 2))
         return {term for part in parts for term in _terms(tokenize(f"a {part}", self.lexicon).tokens)}
-
-
-def by_score(holders: Holders, among: Set[int] | None) -> dict[float, list[int]]:
-    """The texts that hold any of the tokens, or just those `among` some, by the weight that they hold."""
-    scores: dict[int, float] = {}
-    for weight, found in holders:
-        seen: Set[int] = frozenset()
-        for strength, holding in found:
-            gain, places = weight * strength, holding if among is None else holding & among
-            for place in places - seen if seen else places:
-                scores[place] = scores.get(place, 0.0) + gain
-            seen = seen | places if seen else places
-    grouped: dict[float, list[int]] = defaultdict(list)
-    for place, score in scores.items():
-        grouped[score].append(place)
-    return grouped
-
-
-def words_of(text: str) -> list[str]:
-    """The words that a text is indexed by, as they are written."""
-    return (text if len(text) <= LONGEST else _long_words(text)[0]).split()
 
 
 def _likely(holders: list[list[tuple[float, Set[int]]]]) -> frozenset[int]:

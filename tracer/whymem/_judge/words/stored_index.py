@@ -1,23 +1,21 @@
 """An `Index` whose first texts were analysed when a snapshot was taken. It answers the same, and reads few."""
 
 import json
-import math
 from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from heapq import merge
-from itertools import chain, count, takewhile
+from itertools import chain, takewhile
 from typing import Any
 
-from whymem._judge.words.index import Holders, Index, Ranking, by_score, ends
+from whymem._judge.words.index import Index, ends
 from whymem._judge.words.lexicon import Lexicon
+from whymem._judge.words.ranking import Holders, Ranking, best_first
 
 ReadTable = Callable[[str], bytes]
 
-_FIRST_ROUND = 512
-"""How many texts a search scores before it looks whether that was enough."""
 _BISECT_COST = 24
 
 
@@ -60,7 +58,7 @@ class StoredIndex(Index):
         return Counter[str](self._json("openers")) + super().openers()
 
     def _ranked(self, holders: Holders) -> Ranking:
-        return _Remembered(_best_first(holders))
+        return best_first(holders)
 
     def _in_order(self, tied: list[int]) -> Iterable[int]:
         stored = sorted((place for place in tied if place < self._size), key=self._ranks.__getitem__)
@@ -121,51 +119,6 @@ class StoredIndex(Index):
 
     def _json(self, name: str) -> Any:
         return json.loads(self._table(name))
-
-
-def _best_first(holders: Holders) -> Iterator[tuple[float, list[int]]]:
-    """Scores the texts with the rarest tokens first, and those with commoner ones only when the reader goes on.
-
-    A text that is not scored yet holds only tokens that are left, so their weight is the most that it can have. That
-    limit is given too, with no texts, so that the reader can stop at it.
-    """
-    left = sorted(holders, key=_size, reverse=True)
-    scored: set[int] = set()
-    waiting: dict[float, list[int]] = {}
-    while left:
-        fresh: set[int] = set()
-        room = max(_FIRST_ROUND, 2 * len(scored), _size(left[-1]))
-        while left and (room := room - _size(left[-1])) >= 0:
-            fresh.update(*(places for _, places in left.pop()[1]))
-        fresh -= scored
-        scored |= fresh
-        for score, places in by_score(holders, fresh).items():
-            waiting.setdefault(score, []).extend(places)
-        # The margin is for rounding, since a score is summed in another order.
-        limit = sum(weight for weight, _ in left) * (1 + 1e-9) if left else -math.inf
-        for score in sorted((score for score in waiting if score > limit), reverse=True):
-            yield score, waiting.pop(score)
-        yield limit, []
-
-
-def _size(token: tuple[float, list[tuple[float, Set[int]]]]) -> int:
-    return sum(len(places) for _, places in token[1])
-
-
-class _Remembered:
-    """A ranking that is worked out only as far as it is read, and can be read again."""
-
-    def __init__(self, groups: Iterator[tuple[float, list[int]]]) -> None:
-        self._groups = groups
-        self._read: list[tuple[float, list[int]]] = []
-
-    def __iter__(self) -> Iterator[tuple[float, list[int]]]:
-        for number in count():
-            if number == len(self._read):
-                if (group := next(self._groups, None)) is None:
-                    return
-                self._read.append(group)
-            yield self._read[number]
 
 
 class _SortedPlaces(Set[int]):
