@@ -1,8 +1,6 @@
 """What a text says is so now, and what it says was so before."""
 
-from functools import lru_cache
-
-from whymem._judge.words.text import MOST_TEXTS_KEPT, Text
+from whymem._judge.words.text import Text, once_per_text
 from whymem._judge.words.tokens import Kind, Token
 from whymem._judge.words.wording import word_before
 
@@ -53,7 +51,7 @@ def _small_after(text: Text, token: Token) -> set[str]:
     return {word for start, word in text.small_words if token.start < start < text.clauses[token.clause].end}
 
 
-@lru_cache(maxsize=MOST_TEXTS_KEPT)
+@once_per_text
 def marks_change(text: Text) -> bool:
     """Whether a text announces a change, if only by a "now"."""
     return bool(text.cues("changes")) or names_a_change(text)
@@ -95,6 +93,7 @@ def is_target(text: Text, token: Token) -> bool:
     return word_before(text, token) == "to" and not ranged
 
 
+@once_per_text
 def is_past(text: Text) -> bool:
     """Whether a text tells of something that happened, or of how things were."""
     return _past_verb(text) is not None or (bool(text.cues("past")) and not text.cues("changes"))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain, islice
 from operator import mul
 
 from whymem._judge.words.index import Index
@@ -13,7 +14,7 @@ from whymem._judge.words.tokens import Kind, Token
 _KEY_WEIGHT = 2.0
 _LIGHT_WEIGHT = 0.25
 _OPENING = 400
-# An audit comes back to every text of its scope many times, in no order. Each takes about 3 kB.
+# Each takes about 5 kB.
 _MOST_TEXTS = 150_000
 _COMMON_ENDINGS = ("ing", "ed", "ly", "tion", "ment", "ness", "ful", "ive", "able", "s")
 
@@ -33,7 +34,10 @@ class Matcher:
         self.messages = messages
         self._owners = list(owners)
         self._texts: dict[str, Text] = {}
-        self._content: dict[Text, list[Token]] = {}
+        # Work that searches once for each text comes back to all of them many times, in no order.
+        self._worth_keeping = set(
+            islice(chain(memories.texts, messages.texts), _MOST_TEXTS) if memories.bounded else ()
+        )
         self.authors = frozenset(token.term for name in authors for token in self.text(name).tokens[:1])
         self._rarity: dict[str, float] = {}
         self._subject_words: dict[str, tuple[Token, ...]] = {}
@@ -43,9 +47,9 @@ class Matcher:
     def text(self, source: str) -> Text:
         text = self._texts.get(source)
         if text is None:
-            if len(self._texts) >= _MOST_TEXTS:
-                self._texts, self._content = {}, {}
-            text = self._texts[source] = read_text(source, self.lexicon)
+            text = read_text(source, self.lexicon)
+            if source in self._worth_keeping:
+                self._texts[source] = text
         return text
 
     @cached_property
@@ -76,9 +80,9 @@ class Matcher:
 
     def content(self, text: Text) -> list[Token]:
         """The words that say what a text is about."""
-        content = self._content.get(text)
+        content: list[Token] | None = text.memo.get(owners := self.owners)
         if content is None:
-            content = self._content[text] = [token for token in text.whole.content if token.term not in self.owners]
+            content = text.memo[owners] = [token for token in text.whole.content if token.term not in owners]
         return content
 
     def subject_words(self, source: str) -> tuple[Token, ...]:
@@ -117,9 +121,10 @@ class Matcher:
         """How much a token says about which fact is meant."""
         if token.term in self.owners:
             return 0.0
-        if token.is_value:
-            return _KEY_WEIGHT * max(self.rarity(token.term), 0.6)
-        return self.rarity(token.term) * (_KEY_WEIGHT if token.is_key else _LIGHT_WEIGHT if token.light else 1.0)
+        rarity = self._rarity.get(token.term) or self.rarity(token.term)
+        if not token.is_key:
+            return rarity * _LIGHT_WEIGHT if token.light else rarity
+        return _KEY_WEIGHT * (max(rarity, 0.6) if token.is_value else rarity)
 
     def weighted(self, tokens: Iterable[Token]) -> list[tuple[Token, float]]:
         distinct = {token.term: token for token in tokens}

@@ -1,8 +1,9 @@
 """One text, read closely: its terms and values, and what it denies, doubts or merely asks."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
-from functools import cache, cached_property, lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, lru_cache, wraps
+from typing import Any, TypeVar
 
 from whymem._judge.words.lexicon import Lexicon, Phrases
 from whymem._judge.words.numbers import in_digits
@@ -11,8 +12,9 @@ from whymem._judge.words.tokens import Kind, Token, same_value
 
 NEAR = 0.8
 """How much another form of a word counts, against the word itself."""
-MOST_TEXTS_KEPT = 1 << 12
-"""By caches that outlive a slice. A `Matcher` keeps the texts of its own."""
+MOST_TEXTS_KEPT = 1 << 13
+"""By caches that outlive a slice. The `Matcher` of an audit also keeps those of its own."""
+Result = TypeVar("Result")
 _WORD, _NAME = Kind.WORD, Kind.NAME
 _NOWHERE: list[tuple[int, int]] = []
 
@@ -35,6 +37,7 @@ class Text:
         if self.asks:
             self.stated = Bag([token for token in self.tokens if not self.clauses[token.clause].asks], lexicon)
         self._cues: dict[str, list[tuple[int, int]]] = {}
+        self.memo: dict[object, Any] = {}
 
     def cues(self, name: str) -> list[tuple[int, int]]:
         """Where the phrases of one of the language's lists occur."""
@@ -64,20 +67,20 @@ class Text:
     def denials(self) -> list[list[Token]]:
         """The tokens that each plainly negative clause denies."""
         conditional = self.clauses_with("exceptions") if self.negations else set()
-        return [denial for denial in self._denied if denial[0].clause not in conditional]
+        return [denial for denial in self.denied if denial[0].clause not in conditional]
 
     def denials_against(self, other: "Text") -> list[list[Token]]:
         """Also "not before noon", where the other text says "before" too."""
-        if len(self._denied) == len(self.denials):
+        if len(self.denied) == len(self.denials):
             return self.denials
         theirs = {other.folded[start:end] for start, end in other.cues("exceptions")}
         unlike = {
             self.clause_at(start) for start, end in self.cues("exceptions") if self.folded[start:end] not in theirs
         }
-        return [denial for denial in self._denied if denial[0].clause not in unlike]
+        return [denial for denial in self.denied if denial[0].clause not in unlike]
 
     @cached_property
-    def _denied(self) -> list[list[Token]]:
+    def denied(self) -> list[list[Token]]:
         denials = []
         for number, cues in self.negations.items():
             # English negations cancel in pairs. Elsewhere they agree, unless one is "without" or a repeat.
@@ -108,6 +111,19 @@ class Text:
     def _cancel(self, cues: list[tuple[int, int]]) -> bool:
         words = [self.folded[start:end] for start, end in cues]
         return words[0] == words[1] != "ni" or any(word in ("sin", "sans", "sem", "senza", "без") for word in words)
+
+
+def once_per_text(read: Callable[[Text], Result]) -> Callable[[Text], Result]:
+    """Remember a function's result for as long as its text is kept."""
+
+    @wraps(read)
+    def remembered(text: Text) -> Result:
+        if read not in text.memo:
+            text.memo[read] = read(text)
+        result: Result = text.memo[read]
+        return result
+
+    return remembered
 
 
 @cache

@@ -1,15 +1,16 @@
 """How two texts differ in their wording: what is left over, and what part it plays."""
 
+import re
 from bisect import bisect_left
-from functools import lru_cache
 from itertools import filterfalse, pairwise
 
 from whymem._judge.words.matcher import Matcher
-from whymem._judge.words.text import Text
+from whymem._judge.words.text import Text, once_per_text
 from whymem._judge.words.tokens import Kind, Token
 
 QUALIFYING = frozenset({"for", "in", "at", "on", "during", "when", "with", "if", "para", "pour", "fur", "bei", "voor"})
 COPULAS = frozenset({"is", "are", "es", "est", "ist", "e", "是"})
+COPULA_SIGN = re.compile(" — |: | = |は")
 
 
 def residue(text: Text, other: Text, matcher: Matcher) -> list[Token]:
@@ -23,11 +24,12 @@ def word_before(text: Text, token: Token) -> str:
     """The small word, other than an article, between a token and the one before it."""
     place = token.place
     floor = text.tokens[place - 1].start if place else -1
-    first, last = (bisect_left(text.small_words, (position, "")) for position in (floor + 1, token.start))
-    between = [word for _, word in text.small_words[first:last]]
-    if not between and place and any(mark in text.folded[floor : token.start] for mark in (" — ", ": ", " = ", "は")):
-        return "is"
-    return next((word for word in reversed(between) if word not in ("a", "an", "the")), "")
+    small = text.small_words
+    between = small[bisect_left(small, (floor + 1, "")) : bisect_left(small, (token.start, ""))]
+    for _, word in reversed(between):
+        if word not in ("a", "an", "the"):
+            return word
+    return "is" if place and not between and COPULA_SIGN.search(text.folded, floor, token.start) else ""
 
 
 def word_after(text: Text, token: Token) -> str:
@@ -72,7 +74,7 @@ def crossed(first: Text, second: Text) -> bool:
     return any((other, one) in differing for one, other in differing)
 
 
-@lru_cache(maxsize=1024)
+@once_per_text
 def _bindings(text: Text) -> dict[str, str]:
     """For each name or value, the "from" or "to" before it, or for a value the name that it follows."""
     found = {}
@@ -107,7 +109,7 @@ def other_periods(first: Text, second: Text) -> bool:
     return all(periods) and periods[0].isdisjoint(periods[1])
 
 
-@lru_cache(maxsize=256)
+@once_per_text
 def name_runs(text: Text) -> list[list[Token]]:
     """Each name, with all its words: "Seoul National University"."""
     runs: list[list[Token]] = []
