@@ -4,19 +4,19 @@ import json
 import sqlite3
 import zlib
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
 from whymem.adapter import Record, Scope, StoreError
 from whymem_adapters.snapshot.blocks import decode_block, item_decoder
-from whymem_adapters.snapshot.layout import DAMAGE, NAME, key_column, scope_column
+from whymem_adapters.snapshot.layout import DAMAGE, NAME, key_column
 
 Owner = Callable[[Scope | None], object]
-Tables = Callable[[Sequence[Record], Sequence[Record]], Iterable[tuple[str, bytes]]]
+Tables = Callable[[Mapping[str, Sequence[Record]]], Iterable[tuple[str, bytes]]]
 _Blocks = list[tuple[int, int]]
 """Each block's first number and its count."""
-_KINDS = ("memory", "message")
+_KINDS = ("memory", "message", "audit")
 
 
 def write_indexes(connection: sqlite3.Connection, records: int, owner_of: Owner, tables: Tables) -> None:
@@ -30,13 +30,14 @@ def write_indexes(connection: sqlite3.Connection, records: int, owner_of: Owner,
         scopes, blocks = owners.setdefault(owner_of(json.loads(scope)), (set(), {kind: [] for kind in _KINDS}))
         scopes.add(scope)
         blocks[kind].append((first, count))
-    for owner, (scopes, blocks) in enumerate(owners.values()):
-        made = tables(*(_Records(connection, "the snapshot", kind, blocks[kind]) for kind in _KINDS))
+    by_size = sorted(owners.values(), key=lambda held: -sum(count for kind in _KINDS for _, count in held[1][kind]))
+    for owner, (scopes, blocks) in enumerate(by_size):
+        made = tables({kind: _Records(connection, "the snapshot", kind, blocks[kind]) for kind in _KINDS})
         sql = "INSERT INTO owner_table VALUES (?, ?, ?, ?)"
         if connection.executemany(sql, ((owner, name, zlib.crc32(data), data) for name, data in made)).rowcount > 0:
             layout = json.dumps([sorted(scopes), blocks]).encode()
             connection.execute(sql, (owner, "", zlib.crc32(layout), layout))
-            connection.execute("INSERT INTO owner VALUES (?, ?)", (min(scopes), owner))
+            connection.executemany("INSERT INTO owner VALUES (?, ?)", ((scope, owner) for scope in scopes))
 
 
 class OwnerIndex:
@@ -54,12 +55,6 @@ class OwnerIndex:
         sql = "SELECT checksum, data FROM owner_table WHERE owner = ? AND name = ?"
         data: bytes = _checked(self._connection, self._label, sql, self._owner, name)[0]
         return data
-
-
-def owners_within(connection: sqlite3.Connection, scopes: Iterable[Scope | None]) -> list[int]:
-    """The owners that have an index, and whose first scope is one of these."""
-    wanted = set(map(scope_column, scopes))
-    return [owner for scope, owner in connection.execute("SELECT scope, owner FROM owner") if scope in wanted]
 
 
 class _Records(Sequence[Record]):

@@ -3,7 +3,8 @@
 Records are numbered from 0 and stored in blocks of one scope and kind, so that a scope is read in a few large
 pieces. Every index leads to record numbers.
 
-Format 1 lacks the tables `owner` and `owner_table`, and lists native ids under NAME.
+The owners that have an index are numbered from the largest. Format 1 lacks the tables `owner` and `owner_table`, and
+lists native ids under NAME.
 """
 
 import json
@@ -30,7 +31,7 @@ TABLES = (
     "CREATE TABLE vector (number INTEGER PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE lookup (key BLOB, number INTEGER, PRIMARY KEY (key, number)) WITHOUT ROWID",
     "CREATE TABLE word (kind TEXT NOT NULL, token BLOB NOT NULL, segment INTEGER NOT NULL, places BLOB NOT NULL)",
-    "CREATE TABLE owner (scope TEXT NOT NULL, owner INTEGER NOT NULL)",
+    "CREATE TABLE owner (scope TEXT PRIMARY KEY, owner INTEGER NOT NULL) WITHOUT ROWID",
     "CREATE TABLE owner_table (owner INTEGER NOT NULL, name TEXT NOT NULL, checksum INTEGER NOT NULL,"
     " data BLOB NOT NULL, UNIQUE (owner, name))",
 )

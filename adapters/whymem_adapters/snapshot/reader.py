@@ -27,9 +27,9 @@ from whymem.adapter import (
     file_version,
 )
 from whymem_adapters.snapshot.blocks import decode_block, decode_vector
-from whymem_adapters.snapshot.indexes import OwnerIndex, owners_within
+from whymem_adapters.snapshot.indexes import OwnerIndex
 from whymem_adapters.snapshot.layout import DAMAGE, FORMAT, scope_column
-from whymem_adapters.snapshot.lookups import single_records, whole_blocks
+from whymem_adapters.snapshot.lookups import indexed_owners, single_records, whole_blocks
 
 _BLOCK_OF = "FROM block WHERE first <= ? ORDER BY first DESC LIMIT 1"
 
@@ -81,14 +81,13 @@ class SnapshotAdapter(Adapter):
             scopes = ",".join(scope for (scope,) in connection.execute(sql, (scope_column(None),)))
             return msgspec.convert(json.loads(f"[{scopes}]"), list[Scope])
 
-    def indexes(self, scopes: Sequence[Scope | None], /) -> Iterable[IndexedScopes]:
+    def index(self, scopes: Sequence[Scope | None], /) -> IndexedScopes | None:
         with self._connect() as connection:
-            has_owners = connection.execute("PRAGMA user_version").fetchone() != (1,)
-            owners = owners_within(connection, scopes) if has_owners else []
-            if not owners:
-                return []
+            if not (owners := indexed_owners(connection, scopes)):
+                return None
             self._held_open.add(held := self._open())
-            return [OwnerIndex(held, self.label, owner) for owner in owners]
+            index = OwnerIndex(held, self.label, min(owners.values()))
+        return index if owners.keys() >= set(map(scope_column, index.scopes)) else None
 
     def close(self) -> None:
         for connection in list(self._held_open):

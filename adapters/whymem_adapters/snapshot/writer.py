@@ -106,7 +106,7 @@ def write_snapshot(
 ) -> Written:
     """Write the items to a new file. A failed write is an OSError.
 
-    `index` says which scopes are one owner's, and makes the tables for an owner's memories and messages.
+    `index` says which scopes are one owner's, and makes the tables for an owner's records, given by kind.
     """
     try:
         with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as connection:

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import math
 import random
 import sqlite3
 from datetime import UTC, datetime, timedelta
@@ -48,10 +47,10 @@ def traced(path, artifact, max_records=None, **options):
 
 
 def noise(chance, records, count):
-    """Memories and messages in an incident's own words, times, threads and scopes, with every field that is indexed."""
+    """Records in an incident's words, times, threads and scopes, with every field that is indexed."""
     worded = [record for record in records if record["kind"] in ("memory", "message", "answer")]
     words = " ".join(record["text"][:200] for record in worded).split()
-    made = []
+    made, rows = [], []
     for number in range(count if worded else 0):
         like, kind = chance.choice(worded), chance.choice(("memory", "message"))
         moment = datetime.fromisoformat(like.get("at", "2026-01-01T00:00:00Z"))
@@ -73,7 +72,16 @@ def noise(chance, records, count):
             fields |= chance.choice((*[{}] * 9, *ended))
         text = " ".join(chance.choices(words, k=chance.randint(2, 8)))
         made.append({"kind": kind, "id": f"noise-{number}", "text": text} | fields)
-    return made
+    memories = [record for record in made if record["kind"] == "memory"]
+    for number, memory in enumerate(chance.choices(memories, k=len(memories))):
+        other = chance.choice(made)
+        row = {"kind": "audit", "id": f"row-{number}", "at": memory["at"], "action": "add", "after": memory["text"]}
+        row["memory"] = chance.choice((*[memory["id"]] * 6, memory["native_id"], f"gone-{number}"))
+        row["scope"] = chance.choice((*[memory["scope"]] * 5, None))
+        row["sources"] = chance.choice((None, [other["id"]], [other["native_id"] or "absent"]))
+        changes = ({"action": "update", "before": other["text"]}, {"action": "supersede", "after": None})
+        rows.append(row | chance.choice((*[{}] * 5, *changes, {"action": "delete"}, {"after": other["text"]})))
+    return [*rows, *made]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -84,10 +92,11 @@ def test_the_whole_trace_is_the_same(name, tmp_path, monkeypatch):
     added = noise(chance, records, chance.choice((0, 30, 90)))
     requests = [{key: case[key] for key in ("artifact", "expected", "question", "scope", "at") if key in case}]
     requests += [{"artifact": record[chance.choice(("id", "text"))], "at": LATER} for record in added[-1:]]
-    traces = []
-    for fewest in (0, math.inf):
-        monkeypatch.setattr(indexed_records, "FEWEST_RECORDS", fewest)
-        with whymem.open(snapshot_of([*records, *added], tmp_path)) as store:
+    monkeypatch.setattr(indexed_records, "FEWEST_RECORDS", 0)
+    copy, traces = snapshot_of([*records, *added], tmp_path), []
+    for version in (indexed.code_version, lambda: b"one that makes the index stale"):
+        monkeypatch.setattr(indexed, "code_version", version)
+        with whymem.open(copy) as store:
             traces.append([store.trace(**request).to_dict() | {"moment": None} for request in requests])
     assert traces[0] == traces[1]
 
@@ -101,22 +110,30 @@ def test_every_look_up_is_the_same(name, tmp_path, monkeypatch):
     source = Source(reader, Limits())
     identity = source.identity(asker := next(record["scope"] for record in records if "scope" in record), asker)
     scopes = source.scopes_of(identity)
-
-    def narrowed():
-        return indexed.IndexedEvidence(source, identity, scopes, reader.largest_index((*scopes, None)))
-
-    ours, whole = narrowed(), Evidence(source, identity, records=narrowed().cache.by_id.values())
+    ours = indexed.IndexedEvidence(source, identity, scopes, reader.index((*scopes, None)))
+    whole = Evidence(source, identity, scopes=scopes)
     assert ours.memories.size
     assert ours.memories.others
 
     def answers(evidence):
         found = [evidence.retired, evidence.superseded_by, evidence.memories_by_entity, len(evidence.cache.by_id)]
+        found.append(evidence.stray_deletes)
         for record in (*whole.memories, *whole.messages):
             moment = record.at or START
-            found += [evidence.cache.all(record.native_id), evidence.children.get(record.id)]
+            found += [
+                evidence.cache.all(record.native_id),
+                evidence.children.get(record.id),
+                evidence.history.rows(record.id),
+            ]
             found += [evidence.messages_until(moment, 3), evidence.written_around(moment, timedelta(seconds=90))]
             found.append(evidence.written_with(record) if record.kind == "memory" else evidence.neighbours(record))
-        return [*found, list(evidence.memories), list(evidence.messages), "absent" in evidence.cache.by_id]
+        return [
+            *found,
+            list(evidence.memories),
+            list(evidence.messages),
+            dict(evidence.cache.audits_of),
+            "absent" in evidence.cache.by_id,
+        ]
 
     assert answers(ours) == answers(whole)
 
@@ -126,7 +143,7 @@ def test_records_that_share_an_id_get_no_index(tmp_path):
     for again, has_index in (([], True), ([Memory(id="m5", scope={"user": "bo"}, text="y")], False)):
         path = tmp_path / str(has_index)
         write_snapshot(path, [*records, *again], index=(indexed_records.index_owner, indexed_records.index_tables))
-        assert (Reader.open([path]).largest_index([None]) is not None) == has_index
+        assert (Reader.open([path]).index([None]) is not None) == has_index
 
 
 def big_scope(*, corrected=True):
@@ -140,6 +157,8 @@ def big_scope(*, corrected=True):
         common = {"scope": {"user": "ada", "run": str(number // 200)}, "at": moment.isoformat(), "text": text}
         records.append({"kind": "message", "id": f"s{number}", "thread": f"t{number // 10}", "role": "user"} | common)
         records.append({"kind": "memory", "id": f"m{number}", "sources": [f"s{number}"]} | common)
+        row = {"kind": "audit", "id": f"h{number}", "memory": f"m{number}", "action": "add", "after": text}
+        records.append(row | {"scope": common["scope"], "at": common["at"]})
     return records
 
 

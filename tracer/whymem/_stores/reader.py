@@ -79,12 +79,9 @@ class Reader:
         """Turn to one owner, and give the scopes of theirs that a hosted store may leave out of `scopes`."""
         return [scope for adapter in self.adapters for scope in adapter.scopes_of(owner)]
 
-    def largest_index(self, scopes: Sequence[Scope | None]) -> IndexedScopes | None:
-        """Among those within these scopes. Several stores have none, since their copies of a record must be merged."""
-        wanted = set(map(scope_key, scopes))
-        indexes = self.adapters[0].indexes(scopes) if len(self.adapters) == 1 else ()
-        within = (index for index in indexes if wanted.issuperset(map(scope_key, index.scopes)))
-        return max(within, key=lambda index: len(index.records("memory")) + len(index.records("message")), default=None)
+    def index(self, scopes: Sequence[Scope | None]) -> IndexedScopes | None:
+        """Several stores have none, since their copies of a record must be merged."""
+        return self.adapters[0].index(scopes) if len(self.adapters) == 1 else None
 
     def coverage(self) -> Coverages:
         with using_encoding(self.encoding):

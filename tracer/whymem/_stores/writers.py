@@ -1,6 +1,6 @@
 """The two files that whymem writes in an adapter's own format. The core reaches their writers by entry point."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -28,7 +28,7 @@ class SnapshotWriter(Protocol):
         recall_advice: str | None,
         index: tuple[
             Callable[[Scope | None], object],
-            Callable[[Sequence[Record], Sequence[Record]], Iterable[tuple[str, bytes]]],
+            Callable[[Mapping[str, Sequence[Record]]], Iterable[tuple[str, bytes]]],
         ],
     ) -> Written: ...
 

@@ -115,7 +115,10 @@ class SearchProfile(Struct, frozen=True, kw_only=True):
 
 
 class IndexedScopes(Protocol):
-    """The memories and messages of some scopes, with the tables that whymem made for them. Damage is a StoreError."""
+    """The memories, messages and audit rows of some scopes, with the tables that whymem made for them.
+
+    Any damage is raised as StoreError.
+    """
 
     scopes: Sequence[Scope | None]
 
@@ -173,9 +176,9 @@ class Adapter(ABC):
         """This owner's scopes, in a store that is too costly to list whole in `scopes`."""
         return ()
 
-    def indexes(self, scopes: Sequence[Scope | None], /) -> Iterable[IndexedScopes]:
-        """For a copy that whymem wrote: at least the indexes all of whose scopes are among these."""
-        return ()
+    def index(self, scopes: Sequence[Scope | None], /) -> IndexedScopes | None:
+        """For a copy that whymem wrote: an index of some of these scopes, whose records a read of all gives first."""
+        return None
 
     def absorb(self, other: "Adapter", /) -> bool:
         """Take over the reading of `other` if it is another part of the same store, and say whether it was."""

@@ -1,6 +1,6 @@
 """The records at hand, by id, with more fetched when a pointer leads outside them."""
 
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,7 +17,8 @@ class RecordCache:
     def __init__(self, source: Source, records: Iterable[Record]) -> None:
         self.source = source
         self.by_id: MutableMapping[str, Record] = {}
-        self.audits_of: dict[str, list[Audit]] = {}
+        self._audits_of: dict[str, list[Audit]] = {}
+        self.audits_of: Mapping[str, list[Audit]] = self._audits_of
         self._by_native: dict[str, list[str]] = {}
         self._asked: set[str] = set()
         self.add(records)
@@ -34,6 +35,10 @@ class RecordCache:
             by_kind[record.kind].append(record)
         return by_kind
 
+    def eventful(self) -> list[str]:
+        """At least the ids in `audits_of` whose rows do more than add a stored memory with the text that it has."""
+        return list(self.audits_of)
+
     def add(self, records: Iterable[Record]) -> None:
         by_id = self.by_id
         for record in records:
@@ -45,7 +50,7 @@ class RecordCache:
             if record.native_id is not None:
                 self._by_native.setdefault(record.native_id, []).append(record.id)
             if type(record) is Audit and record.memory:
-                self.audits_of.setdefault(record.memory, []).append(record)
+                self._audits_of.setdefault(record.memory, []).append(record)
 
     def _note_clash(self, first: Record, second: Record) -> None:
         stores = [(record.origin or {}).get("store") for record in (first, second)]

@@ -41,7 +41,7 @@ class Evidence:
         self.jobs: list[Job] = sorted(by_kind["job"], key=time_key)
         self.recalls: list[Recall] = by_kind["recall"]
         self.answers: list[Answer] = by_kind["answer"]
-        self.audits: list[Audit] = by_kind["audit"]
+        self.audits: Sequence[Audit] = by_kind["audit"]
         self.entities: list[Entity] = by_kind["entity"]
         self.messages: Sequence[Message] = by_kind["message"]
         if len(source.reader.adapters) > 1:
@@ -176,7 +176,11 @@ class Evidence:
 
     @cached_property
     def _written(self) -> list[Memory]:
-        return sorted({memory.id: memory for memory in reversed(self.memories) if memory.at}.values(), key=time_key)
+        return self._first_written(self.memories)
+
+    @staticmethod
+    def _first_written(memories: Sequence[Memory]) -> list[Memory]:
+        return sorted({memory.id: memory for memory in reversed(memories) if memory.at}.values(), key=time_key)
 
     @cached_property
     def _by_write(self) -> Mapping[int, list[Memory]]:
@@ -226,7 +230,7 @@ class Evidence:
     @cached_property
     def retired(self) -> list[tuple[datetime, Memory]]:
         """Each memory that was retired at a known time, with that time, earliest first."""
-        ending = self.memories if self.cache.audits_of else self._memories_with("retired_at", "superseded_by", "live")
+        ending = self._memories_with("retired_at", "superseded_by", "live", names=self.cache.eventful())
         stored = filter(None, map(self.history.memory, {memory.id for memory in ending}))
         endings = ((self.history.ending(memory), memory) for memory in stored)
         timed = [(ending.since, memory) for ending, memory in endings if ending and ending.since]
@@ -243,7 +247,7 @@ class Evidence:
     @cached_property
     def stray_deletes(self) -> list[Audit]:
         """The deletes of ids that have neither a row nor any other history."""
-        unknown = (rows for key, rows in self.cache.audits_of.items() if key not in self.cache.by_id)
+        unknown = (self.cache.audits_of[key] for key in self.cache.eventful() if key not in self.cache.by_id)
         return sorted((rows[0] for rows in unknown if all(row.action == "delete" for row in rows)), key=time_key)
 
     @cached_property
@@ -254,8 +258,8 @@ class Evidence:
                 by_entity.setdefault(self._resolved(key, "entity"), []).append(memory)
         return by_entity
 
-    def _memories_with(self, *fields: str) -> Sequence[Memory]:
-        """At least the memories that have one of these fields set. `live` counts when it is false."""
+    def _memories_with(self, *fields: str, names: Sequence[str] = ()) -> Sequence[Memory]:
+        """At least the memories with one of these ids or native ids, or fields set. `live` counts when it is false."""
         return self.memories
 
     def _resolved(self, key: str, *kinds: str) -> str:
@@ -289,9 +293,9 @@ class Evidence:
 
     def _from_audit_rows(self) -> list[Memory]:
         """Deleted memories, and the past texts of the others."""
-        if not (logged := list(self.cache.audits_of)):
+        if not (logged := self.cache.eventful()):
             return []
-        stored = {memory.id for memory in self.memories}
+        stored = {memory.id for memory in self._memories_with(names=logged)}
         self.cache.prefetch(logged)
         found: list[Memory] = []
         for key in logged:

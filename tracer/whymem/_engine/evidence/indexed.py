@@ -13,22 +13,23 @@ from typing import Any, TypeVar
 from whymem._engine.evidence.cache import RecordCache
 from whymem._engine.evidence.evidence import Evidence, user_name
 from whymem._engine.evidence.identity import Identity
-from whymem._engine.evidence.indexed_records import IndexedRecords, code_version
+from whymem._engine.evidence.indexed_records import INDEXED_KINDS, IndexedRecords, code_version
 from whymem._engine.evidence.source import Source
 from whymem._judge.lookup import Corpus, StoredTexts
-from whymem._model.records import KINDS, Memory, Message, Record, Scope, time_key
+from whymem._model.records import KINDS, Audit, Memory, Message, Record, Scope, time_key
 from whymem._model.scopes import scope_key
 from whymem.adapter._contract import IndexedScopes, Selection
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
-_INDEXED = frozenset({"memory", "message"})
+_INDEXED = frozenset(INDEXED_KINDS)
 _WIDENING = [timedelta(minutes=8**step) for step in range(8)]
 
 
 class IndexedEvidence(Evidence):
     memories: IndexedRecords[Memory]
     messages: IndexedRecords[Message]
+    audits: IndexedRecords[Audit]
 
     def __init__(self, source: Source, identity: Identity, scopes: list[Scope], index: IndexedScopes) -> None:
         self._index = index
@@ -58,10 +59,8 @@ class IndexedEvidence(Evidence):
         return sorted(last, key=time_key)[::-1][:most]
 
     def written_around(self, moment: datetime, reach: timedelta) -> list[Memory]:
-        if self.audits:
-            return super().written_around(moment, reach)
         near = (memory for memory in self.memories.others if memory.at and abs(memory.at - moment) <= reach)
-        return sorted([*self.memories.around(moment, reach), *near], key=time_key, reverse=True)[::-1]
+        return self._first_written([*self.memories.around(moment, reach), *near])
 
     def layer_sample(self, memory: Memory, most: int) -> Sequence[Memory]:
         def is_peer(other: Memory) -> bool:
@@ -75,14 +74,19 @@ class IndexedEvidence(Evidence):
 
     @cached_property
     def children(self) -> Mapping[str, list[Memory]]:
-        if self.cache.audits_of:
-            return self._children_among(self.memories)
-        others = self._children_among(self.memories.others)
+        others = self.memories.others
+        places: dict[str, list[int]] = {}
+        for place, memory in enumerate(others):
+            places.setdefault(memory.id, []).append(place)
+        unindexed = self._children_among(self._memories_with(names=self.cache.eventful()))
 
         def citing(key: str) -> list[Memory]:
             native = getattr(self.cache.by_id.get(key), "native_id", None)
-            stored = self.memories.having("sources", key, key if native is None else native)
-            return [*others.get(key, ()), *self._children_among(stored).get(key, ())]
+            names = (key,) if native is None else (key, native)
+            ids = {memory.id for memory in (*self.memories.having("sources", *names), *unindexed.get(key, ()))}
+            ids.update(row.memory for row in self.audits.having("sources", *names) if row.memory)
+            later = (others[place] for place in sorted(place for name in ids for place in places.get(name, ())))
+            return self._children_among([*self.memories.having("id", *ids), *later]).get(key, [])
 
         return _OnDemand(citing, lambda: self._children_among(self.memories))
 
@@ -106,8 +110,10 @@ class IndexedEvidence(Evidence):
     def _timeline(self) -> list[Message]:
         return sorted((message for message in self.messages.others if message.at), key=time_key)
 
-    def _memories_with(self, *fields: str) -> Sequence[Memory]:
-        return [*self.memories.having("set", *fields), *self.memories.others]
+    def _memories_with(self, *fields: str, names: Sequence[str] = ()) -> Sequence[Memory]:
+        keys = {"set": fields, "id": names, "native_id": names}
+        places = set[int]().union(*map(self.memories.places_having, keys, keys.values()))
+        return [*map(self.memories.__getitem__, sorted(places)), *self.memories.others]
 
 
 class _IndexedCache(RecordCache):
@@ -117,9 +123,10 @@ class _IndexedCache(RecordCache):
         super().__init__(source, others)
         self._by_kind = super().by_kind()
         self._read: dict[str, Record] = {}
-        self._indexed: list[IndexedRecords[Any]] = [
-            IndexedRecords(index, kind, self._by_kind[kind], self._on_read) for kind in ("memory", "message")
-        ]
+        self._by_kind |= {kind: IndexedRecords(index, kind, self._by_kind[kind], self._on_read) for kind in _INDEXED}
+        self._indexed: list[IndexedRecords[Any]] = [self._by_kind[kind] for kind in INDEXED_KINDS]
+        self._eventful: list[str] = json.loads(index.table("eventful"))
+        self.audits_of = self._rows = _AuditsOf(self._by_kind["audit"], self._audits_of)
         self._others = self.by_id
         self.by_id = _ById(self._indexed, self._read, self._others)
 
@@ -128,7 +135,10 @@ class _IndexedCache(RecordCache):
         return len(self._read) + len(self._others)
 
     def by_kind(self) -> dict[str, Any]:
-        return self._by_kind | dict(zip(("memory", "message"), self._indexed, strict=True))
+        return self._by_kind
+
+    def eventful(self) -> list[str]:
+        return sorted(dict.fromkeys((*self._eventful, *self._rows.others)), key=self._rows.first_place)
 
     def _with_native_id(self, key: str) -> Iterable[str]:
         indexed = (record.id for records in self._indexed for record in records.having("native_id", key))
@@ -164,6 +174,30 @@ class _ById(MutableMapping[str, Record]):
 
     def __len__(self) -> int:
         return sum(records.size for records in self._indexed) + len(self._others)
+
+
+class _AuditsOf(Mapping[str, list[Audit]]):
+    """Each memory's indexed rows, and after them its `others`."""
+
+    def __init__(self, indexed: IndexedRecords[Audit], others: Mapping[str, list[Audit]]) -> None:
+        self._indexed, self.others = indexed, others
+        self._found: dict[str, list[Audit]] = {}
+
+    def first_place(self, key: str) -> int:
+        return min(self._indexed.places_having("memory", [key]), default=self._indexed.size)
+
+    def __getitem__(self, key: str) -> list[Audit]:
+        if key not in self._found:
+            self._found[key] = self._indexed.having("memory", key)
+        if key in self.others or not self._found[key]:
+            return self._found[key] + self.others[key]
+        return self._found[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(chain(filter(None, (row.memory for row in self._indexed.stored())), self.others)))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 class _OnDemand(Mapping[_Key, list[_Value]]):

@@ -11,7 +11,7 @@ import sys
 import unicodedata
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache, cached_property
 from itertools import chain
@@ -24,11 +24,11 @@ import text_to_num
 
 from whymem._engine.evidence.evidence import user_name, write_slot
 from whymem._judge.lookup import corpus_tables
-from whymem._model.records import EARLIEST, Memory, Message, Record, Scope
+from whymem._model.records import EARLIEST, Audit, Memory, Message, Record, Scope
 from whymem._model.scopes import TRANSIENT_KEYS, scope_key
 from whymem.adapter._contract import IndexedScopes
 
-Kind = TypeVar("Kind", Memory, Message)
+Kind = TypeVar("Kind", Memory, Message, Audit)
 
 FEWEST_RECORDS = 500
 """An owner with fewer memories and messages is read whole as quickly."""
@@ -54,8 +54,15 @@ _KEYS: dict[str, dict[str, Callable[[Any], Iterable[str | None]]]] = {
         "native_id": lambda message: (message.native_id,),
         "thread": lambda message: (message.thread,),
     },
+    "audit": {
+        "id": lambda row: (row.id,),
+        "native_id": lambda row: (row.native_id,),
+        "memory": lambda row: (row.memory or None,),
+        "sources": lambda row: row.sources or (),
+    },
 }
 """The keys by which a record of each kind can be found. Under `set` they are the names of its fields."""
+INDEXED_KINDS = tuple(_KEYS)
 
 
 def index_owner(scope: Scope | None) -> object:
@@ -64,31 +71,41 @@ def index_owner(scope: Scope | None) -> object:
     return scope_key(lasting or {key: value for key, value in (scope or {}).items() if key == "agent"})
 
 
-def index_tables(memories: Sequence[Record], messages: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
-    """The tables for one owner's records, by name. None if they are few."""
-    if len(memories) + len(messages) < FEWEST_RECORDS:
+def index_tables(records: Mapping[str, Sequence[Any]]) -> Iterator[tuple[str, bytes]]:
+    """The tables for one owner's records of each kind, by name. None if they are few."""
+    if len(records["memory"]) + len(records["message"]) < FEWEST_RECORDS:
         return
-    texts: dict[str, list[str]] = {}
-    authors: set[str | None] = set()
-    for kind, records in (("memory", memories), ("message", messages)):
-        keys: dict[str, list[int]] = {field: [] for field in _KEYS[kind]}
-        times, seqs, texts[kind] = array("q"), [], []
-        for place, record in enumerate(records):
-            assert isinstance(record, Memory | Message)
-            for field, keys_of in _KEYS[kind].items():
-                keys[field] += [_hashed(key) | place for key in keys_of(record) if key is not None]
-            times.append(_microseconds(record.at) if record.at else _UNDATED)
-            seqs.append(record.seq or 0)
-            texts[kind].append(record.text)
-            authors.add(user_name(record) if isinstance(record, Message) else None)
-        yield from ((f"{kind} by {field}", array("Q", sorted(found)).tobytes()) for field, found in keys.items())
-        dated = sorted((place for place, at in enumerate(times) if at != _UNDATED), key=seqs.__getitem__)
-        yield f"{kind} timeline", array("I", sorted(dated, key=times.__getitem__)).tobytes()
-        yield f"{kind} times", times.tobytes()
-    del keys, dated, seqs
-    yield from corpus_tables(texts["memory"], texts["message"])
-    yield "authors", json.dumps(sorted(filter(None, authors))).encode()
+    for kind in INDEXED_KINDS:
+        yield from ((f"{kind} {name}", data) for name, data in _key_tables(kind, records[kind]))
+    yield "eventful", json.dumps(_eventful(records["memory"], records["audit"])).encode()
+    yield "authors", json.dumps(sorted(set(filter(None, map(user_name, records["message"]))))).encode()
+    yield from corpus_tables(*([record.text for record in records[kind]] for kind in ("memory", "message")))
     yield "code", code_version()
+
+
+def _key_tables(kind: str, records: Iterable[Record]) -> Iterator[tuple[str, bytes]]:
+    keys = {field: array("Q") for field in _KEYS[kind]}
+    times, seqs = array("q"), []
+    for place, record in enumerate(records):
+        for field, keys_of in _KEYS[kind].items():
+            for key in keys_of(record):
+                if key is not None:
+                    keys[field].append(_hashed(key) | place)
+        times.append(_microseconds(record.at) if record.at else _UNDATED)
+        seqs.append(record.seq or 0)
+    yield from ((f"by {field}", array("Q", sorted(entries)).tobytes()) for field, entries in keys.items())
+    dated = sorted((place for place, at in enumerate(times) if at != _UNDATED), key=seqs.__getitem__)
+    yield "timeline", array("I", sorted(dated, key=times.__getitem__)).tobytes()
+    yield "times", times.tobytes()
+
+
+def _eventful(memories: Iterable[Memory], rows: Sequence[Audit]) -> list[str]:
+    """The ids with an audit row that does more than add a stored memory with the text that it has."""
+    texts = {memory.id: memory.text for memory in memories} if rows else {}
+    others = (
+        row for row in rows if row.action != "add" or row.after is None or row.after != texts.get(row.memory or "")
+    )
+    return sorted({row.memory for row in others if row.memory})
 
 
 @cache
@@ -138,8 +155,9 @@ class IndexedRecords(Sequence[Kind]):
 
     def having(self, field: str, *keys: str) -> list[Kind]:
         """The owner's records with any of these keys, in order."""
-        found = map(self.__getitem__, sorted(self.places_having(field, keys)))
-        return [record for record in found if any(key in keys for key in _KEYS[self._kind][field](record))]
+        wanted, keys_of = set(keys), _KEYS[self._kind][field]
+        found = map(self.__getitem__, sorted(self.places_having(field, wanted)))
+        return [record for record in found if not wanted.isdisjoint(keys_of(record))]
 
     def places_having(self, field: str, keys: Iterable[str]) -> set[int]:
         """The same as places, with perhaps a few more. No record is read."""

@@ -67,7 +67,7 @@ class Slices:
         scopes = self.source.scopes_of(identity, with_strangers=with_strangers)
         # If the damage is not in the index alone, the whole read reports it.
         with contextlib.suppress(StoreError):
-            index = self.source.reader.largest_index((*scopes, None)) if self._narrow else None
+            index = self.source.reader.index((*scopes, None)) if self._narrow else None
             if index is not None:
                 from whymem._engine.evidence.indexed import IndexedEvidence
 
