@@ -7,6 +7,7 @@ change, and a change to the tokenizer cannot leave them stale.
 import hashlib
 import json
 import math
+import os
 import sys
 import unicodedata
 from array import array
@@ -113,6 +114,9 @@ def code_version() -> bytes:
     """A hash of all the code that the tables depend on."""
     core = Path(__file__).parents[2]
     files = sorted((*core.glob("_judge/**/*.py"), *core.glob("_engine/evidence/*.py")))
+    if not files:
+        # An installation without sources cannot tell, so it matches no other.
+        return os.urandom(32)
     # text2num does not state its version, and asking the package's metadata would take longer than a search.
     sizes = sorted(file.stat().st_size for file in Path(text_to_num.__file__).parent.glob("*.*"))
     libraries = repr((Stemmer.version(), sizes, unicodedata.unidata_version, sys.byteorder))
