@@ -11,9 +11,10 @@ _STORED_KEYS = {"hash", "created_at", "createdAt", "updated_at", "updatedAt"}
 
 def _refuse_other_calls(output: Output) -> None:
     """Taken for a search, any of these would make a fact that was never recalled look delivered."""
-    for result in objects_in(output):
-        if any(result.get(key) is not None for key in ("score", "similarity", "distance")):
-            continue
+    results = list(objects_in(output))
+    if any(result.get(key) is not None for result in results for key in ("score", "similarity", "distance")):
+        return
+    for result in results:
         # The TypeScript library puts the event in the metadata.
         event = result.get("event") or as_object(result.get("metadata")).get("event")
         if event in _EVENTS or _HISTORY_KEYS & result.keys():

@@ -162,3 +162,8 @@ def test_an_empty_or_missing_file_is_not_an_empty_search(tmp_path):
 def test_a_scored_hit_is_a_hit_whatever_its_metadata_or_paging():
     hit = {"id": "a", "memory": "x", "score": 0.5, "metadata": {"event": "ADD"}, "created_at": "2026-01-01"}
     assert parse_search({"next": None, "previous": None, "results": [hit]}).hits[0].memory == "a"
+
+
+def test_a_search_with_one_unscored_hit_is_no_listing():
+    hits = [{"id": key, "memory": "x", "hash": "h", "score": score} for key, score in (("a", 0.5), ("b", None))]
+    assert [hit.score for hit in parse_search({"results": hits}).hits] == [0.5, None]
