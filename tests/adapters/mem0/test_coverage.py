@@ -11,7 +11,7 @@ SHARED = store("2.2.1-shared")
 def test_the_history_alone_records_no_memories_and_names_the_other_half():
     claims = coverage(store("2.2.0-chroma") / "history.db")
     assert not claims.recorded("memory")
-    assert "vector store's folder" in claims.reasons("memory")[0]
+    assert "add the vector store" in claims.reasons("memory")[0]
     assert not claims.complete("message", {"user": "hana"})
 
 
