@@ -1,6 +1,5 @@
 """What the readers of logs share: finding a log's files, naming its records, and claiming little for it."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -40,6 +39,8 @@ def log_files(location: Location, recognises: Callable[[Location], bool]) -> tup
 
 def digest(*parts: object) -> str:
     """A short name that depends on these values alone, and so is the same on every run and machine."""
+    import hashlib  # Every start loads this module to detect a log, and OpenSSL is slow to load.
+
     return hashlib.blake2b(json.dumps(parts, default=str).encode(), digest_size=7).hexdigest()
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import click
+import msgspec
 
 from whymem._cli.exits import Exit
 from whymem._model.causes import is_failure
@@ -18,9 +19,12 @@ _UNREAD_SHOWN = 5
 
 def print_json(data: Any, *, indent: int | None = None) -> None:
     """Strict JSON. Text that could act on a terminal, or that its encoding lacks, is escaped."""
-    text = json.dumps(data, ensure_ascii=False, indent=indent, allow_nan=False)
-    if not text.isascii() and (not text.replace("\n", "").isprintable() or "utf" not in sys.stdout.encoding.lower()):
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False)
+    if not text.isascii() and (not text.isprintable() or "utf" not in sys.stdout.encoding.lower()):
         text = json.dumps(data, indent=indent, allow_nan=False)
+    elif indent:
+        # The standard library is ten times as slow once it has to indent.
+        text = msgspec.json.format(text, indent=indent)
     sys.stdout.write(text + "\n")
 
 

@@ -212,6 +212,7 @@ _BY_CUES: dict[tuple[str, ...], _Rule] = {
         "KEY", rf"[A-Z]_(?:KEY|AUTH|PAT|SALT)={_ARGUMENT}", lambda value: len(value) >= 8 and _has_digit(value)
     ),
 }
+_CUES = (*LABEL_CUES, *(cue for cues in _BY_CUES for cue in cues))
 # These run on the text without its markup.
 _BY_LABEL = (
     _Rule("PASSWORD", rf"(?i)(?:{_SHORT_NAME}(?:=|[\"'] ?[:=] ?)|(?<=\w){_SHORT_NAME} ?[:=] ?){_ARGUMENT}", _literal),
@@ -289,14 +290,18 @@ def _scan(text: str, by_label: bool) -> tuple[Secret, ...]:
     # The dotted capital I is the one letter that grows in lower case, which would shift every index.
     lowered = text.replace("İ", "i").lower()
     found = list(_matches(_PRIVATE_KEY, text, [(0, len(text))])) if "private key" in lowered else []
-    for cues, rule in _BY_CUES.items():
-        found += _matches(rule, text, _near_cues(lowered, cues))
+    present = {cue for cue in _CUES if cue in lowered}
+    for cues, rule in _BY_CUES.items() if present else ():
+        if own := present.intersection(cues):
+            found += _matches(rule, text, _near_cues(lowered, own))
     found += _numbers(text)
-    labels = _near_cues(lowered, LABEL_CUES)
+    labels = _near_cues(lowered, present.intersection(LABEL_CUES)) if present else []
     for start, end in labels:
         found += _by_label(text[start:end], start, by_label=by_label)
     found += _in_columns(text) if labels and by_label and "\n" in text else ()
     found += _matches(_RANDOM_KEY, text, [(0, len(text))])
+    if not found:
+        return ()
     kept: list[Secret] = []
     for secret in sorted(found, key=lambda secret: (secret.start, -secret.end)):
         if kept and secret.start < kept[-1].end:
@@ -310,9 +315,9 @@ def _scan(text: str, by_label: bool) -> tuple[Secret, ...]:
 _scan_short, _scan_long = lru_cache(maxsize=512)(_scan), lru_cache(maxsize=4)(_scan)
 
 
-def _near_cues(lowered: str, cues: tuple[str, ...]) -> list[tuple[int, int]]:
+def _near_cues(lowered: str, cues: set[str]) -> list[tuple[int, int]]:
     places = []
-    for cue in [cue for cue in cues if cue in lowered]:
+    for cue in cues:
         place = -1
         while (place := lowered.find(cue, place + 1)) >= 0:
             places.append(place)

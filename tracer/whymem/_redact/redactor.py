@@ -44,6 +44,10 @@ class Redactor:
         other._used.clear()
         return other
 
+    @property
+    def knows_a_secret(self) -> bool:
+        return bool(self._tokens)
+
     def holds_secret(self, text: str) -> bool:
         return bool(find_secrets(text))
 
@@ -57,14 +61,18 @@ class Redactor:
     def learn(self, data: object) -> None:
         """Register the secrets in a text, or in every text of some JSON data."""
         for name, text in _strings(data):
-            if (kind := kind_of_field(name)) and len(text) >= 4 and not re.fullmatch(_NO_VALUE, text):
-                self._token(kind, text)
-            elif text not in self._learnt:
-                # Text that was masked before keeps its tokens, so new ones must not repeat them.
-                for old in MASK.finditer(text):
-                    self._counts[old[1]] = max(self._counts[old[1]], int(old[0][len(old[1]) + 2 : -1][:9]))
-                self._learnt[text] = self.mask_patterns(text)
-                self._unmasked_texts.append(self._learnt[text])
+            self.learn_field(name, text)
+
+    def learn_field(self, name: str, text: str) -> None:
+        """Register the secrets in the text of one field, which its name may show to be one."""
+        if (kind := kind_of_field(name)) and len(text) >= 4 and not re.fullmatch(_NO_VALUE, text):
+            self._token(kind, text)
+        elif text not in self._learnt:
+            # Text that was masked before keeps its tokens, so new ones must not repeat them.
+            for old in MASK.finditer(text):
+                self._counts[old[1]] = max(self._counts[old[1]], int(old[0][len(old[1]) + 2 : -1][:9]))
+            self._learnt[text] = self.mask_patterns(text)
+            self._unmasked_texts.append(self._learnt[text])
 
     def learn_derived(self, texts: Iterable[str]) -> None:
         """Register the secrets in texts that may also hold single words of one, which must not count as harmless."""

@@ -29,6 +29,7 @@ _FIXED_WORDS = frozenset(
 _SENTENCES = frozenset(
     {"summary", "fix", "notes", "blind_spots", "unread", "reason", "ask", "if_yes", "if_no", "error", "outcome"}
 )
+_STORED = (Record, Hit, Request, Step)
 _Change = Callable[[Any, str, bool], Any]
 """Given a text or an `extra`, the name of its field, and whether it is part of a record or a request."""
 
@@ -49,23 +50,38 @@ class ResultMasker:
         if not self.redact:
             return result
         records: list[Record] = []
-        stored: list[dict[str, Any]] = []
+        stored: list[tuple[str, Any]] = []
         derived: list[str] = []
+        unlearnt: list[tuple[Any, str, bool]] = []
 
         def collect(value: Any, field: str, is_stored: bool) -> Any:
-            if is_stored and field != "id":
-                stored.append({field: value})
-            elif field not in _SENTENCES and field != "id" and "…" not in value:
+            if field == "id":
+                return value
+            if is_stored:
+                stored.append((field, value))
+                if not isinstance(value, str):
+                    unlearnt.append((value, field, True))
+            elif field in _SENTENCES or "…" in value:
+                unlearnt.append((value, field, False))
+            else:
                 derived.append(value)
             return value
 
         _walk(result, collect, records.append)
         replies = (self._conversations or Conversations(self._reader)).secret_exchanges(records)
         with self._lock:
-            self._redactor.never_mask(key for record in records for key in (record.id, *pointers(record)))
-            self._redactor.learn(stored)
-            self._redactor.learn_replies(replies)
-            self._redactor.learn_derived(derived)
+            redactor = self._redactor
+            redactor.never_mask(key for record in records for key in (record.id, *pointers(record)))
+            for field, value in stored:
+                if isinstance(value, str):
+                    redactor.learn_field(field, value)
+                else:
+                    redactor.learn({field: value})
+            redactor.learn_replies(replies)
+            redactor.learn_derived(derived)
+            # Most results hold no secret.
+            if not redactor.knows_a_secret and all(self._masked(*entry) == entry[0] for entry in unlearnt):
+                return result
             return cast(Result, _walk(result, self._masked))
 
     def mask_alone(self, result: Result) -> Result:
@@ -112,20 +128,25 @@ def _walk(
     """The value with `change` applied to each text in it. What does not change is not copied."""
     if isinstance(value, str):
         return change(value, field, is_stored)
+    if isinstance(value, dict):
+        return {key: _walk(item, change, on_record, field, is_stored) for key, item in value.items()}
+    if type(value) in (list, tuple, set, frozenset):
+        return type(value)([_walk(item, change, on_record, field, is_stored) for item in value])
     if isinstance(value, Struct) or hasattr(value, "__dataclass_fields__"):
         if on_record and isinstance(value, Record):
             on_record(value)
-        is_stored = is_stored or isinstance(value, Record | Hit | Request | Step)
+        is_stored = is_stored or isinstance(value, _STORED)
         changed = {}
         for name in value.__struct_fields__ if isinstance(value, Struct) else value.__dataclass_fields__:
-            old = getattr(value, name)
+            if (old := getattr(value, name)) is None:
+                continue
             # A doubt's question and request, and the judge's replies, are never shown. They go back to it as they are.
             for_the_judge = name == "replies" or (name in ("question", "request") and isinstance(value, Doubt))
-            if old is None or name in ("embedding", "code") or for_the_judge:
+            if name in ("embedding", "code") or for_the_judge:
                 continue
             is_extra = name == "extra" and is_stored
             new = change(old, name, True) if is_extra else _walk(old, change, on_record, name, is_stored)
-            if new != old:
+            if new is not old and new != old:
                 changed[name] = new
         if not changed:
             return value
@@ -137,8 +158,4 @@ def _walk(
             doubt = replace(verdict.doubt, request=value.verdict.doubt.request or value.request)
             changed["verdict"] = replace(verdict, doubt=doubt)
         return replace(value, **changed) if isinstance(value, Struct) else dataclasses.replace(value, **changed)
-    if isinstance(value, dict):
-        return {key: _walk(item, change, on_record, field, is_stored) for key, item in value.items()}
-    if type(value) in (list, tuple, set, frozenset):
-        return type(value)(_walk(item, change, on_record, field, is_stored) for item in value)
     return value
