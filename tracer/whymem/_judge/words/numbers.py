@@ -1,6 +1,7 @@
 """Numbers, measures, clock times and dates in their many spellings."""
 
 import re
+from typing import Any
 
 from text_to_num import alpha2digit
 
@@ -27,35 +28,40 @@ _HAN_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10000}
 _HAN_NUMBER = r"(?<![期周週拜\d])[零〇一二两三四五六七八九十百][零〇一二两三四五六七八九十百千万]*"
 
-_ENGLISH_AMOUNTS = [
-    (r"\b(?:a |1 )?fortnight(?:ly)?\b", "2 weeks"),
-    (r"\bevery (?:other|2nd) (day|week|month|year)\b", r"every 2 \1s"),
-    (
-        r"\b(\d) ?(?:foot|feet|ft|') ?(\d\d?)\b(?: inches|\")?",
-        lambda found: f"{int(found[1]) * 12 + int(found[2])} inches",
-    ),
-    (r"\bhalf an hour\b", "30 minutes"),
-    (r"\bhalf a dozen\b", "6"),
-    (r"\b(?:a )?quarter of an hour\b", "15 minutes"),
-    (r"\ban? (hour|day|week|month|year|metre|mile|kilo|litre) and a half\b", r"1.5 \1s"),
-    (r"\b(\d+) and a half\b", r"\1.5"),
-    (r"\bhalf an? (day|year|metre|mile|kilo|litre)\b", r"0.5 \1s"),
-    (r"\bhalf (?:past )?(\d\d?)\b", r"\1:30"),
-    (r"\bquarter past (\d\d?)\b", r"\1:15"),
-    (r"\b(5|10|20|25) past (\d\d?)\b", lambda found: f"{found[2]}:{found[1]:0>2}"),
-    (r"\bquarter to (\d\d?)\b", lambda found: f"{int(found[1]) - 1 or 12}:45"),
-    (r"\b(at|by|from|until|till) (\d\d?)[ -](15|30|45)\b", r"\1 \2:\3"),
-    (r"\b(?:noon|midday)\b", "12:00"),
-    (r"\bmidnight\b", "0:00"),
-    (r"\b(?:a )?decade\b", "10 years"),
-    (r"\ban? (hour|day|week|month|year) (after|before|from|ago|later|away)\b", r"1 \1 \2"),
-    (r"\b(for|in|within|takes?|lasts?) an? (hour|day|week|month|year)\b", r"\1 1 \2"),
-]
-_ANY_AMOUNT = r"\b(?:" + "|".join(pattern.removeprefix(r"\b") for pattern, _ in _ENGLISH_AMOUNTS) + ")"
-_AMOUNT_HINT = re.compile(
-    r"f(?:oo|ee)?t ?\d|' ?\d|fortnight|every other|2nd|half|quarter (?:of|to)|past|noon|mid[dn]|decade"
-    r"|[ -](?:15|30|45)|an? (?:hour|day|week|month|year)"
-)
+# In order, each under a cheap hint that it needs. Most are then never compiled.
+_ENGLISH_AMOUNTS: dict[str, list[tuple[str, Any]]] = {
+    "fortnight": [(r"\b(?:a |1 )?fortnight(?:ly)?\b", "2 weeks")],
+    "every [o2]": [(r"\bevery (?:other|2nd) (day|week|month|year)\b", r"every 2 \1s")],
+    r"f(?:oo|ee)?t ?\d|' ?\d": [
+        (
+            r"\b(\d) ?(?:foot|feet|ft|') ?(\d\d?)\b(?: inches|\")?",
+            lambda found: f"{int(found[1]) * 12 + int(found[2])} inches",
+        )
+    ],
+    "half a": [(r"\bhalf an hour\b", "30 minutes"), (r"\bhalf a dozen\b", "6")],
+    "quarter of": [(r"\b(?:a )?quarter of an hour\b", "15 minutes")],
+    "a half": [
+        (r"\ban? (hour|day|week|month|year|metre|mile|kilo|litre) and a half\b", r"1.5 \1s"),
+        (r"\b(\d+) and a half\b", r"\1.5"),
+    ],
+    r"half [ap\d]": [
+        (r"\bhalf an? (day|year|metre|mile|kilo|litre)\b", r"0.5 \1s"),
+        (r"\bhalf (?:past )?(\d\d?)\b", r"\1:30"),
+    ],
+    r"past \d": [
+        (r"\bquarter past (\d\d?)\b", r"\1:15"),
+        (r"\b(5|10|20|25) past (\d\d?)\b", lambda found: f"{found[2]}:{found[1]:0>2}"),
+    ],
+    "quarter to": [(r"\bquarter to (\d\d?)\b", lambda found: f"{int(found[1]) - 1 or 12}:45")],
+    "[ -](?:15|30|45)": [(r"\b(at|by|from|until|till) (\d\d?)[ -](15|30|45)\b", r"\1 \2:\3")],
+    "noon|mid[dn]": [(r"\b(?:noon|midday)\b", "12:00"), (r"\bmidnight\b", "0:00")],
+    "decade": [(r"\b(?:a )?decade\b", "10 years")],
+    "an? (?:hour|day|week|month|year)": [
+        (r"\ban? (hour|day|week|month|year) (after|before|from|ago|later|away)\b", r"1 \1 \2"),
+        (r"\b(for|in|within|takes?|lasts?) an? (hour|day|week|month|year)\b", r"\1 1 \2"),
+    ],
+}
+_ANY_HINT = re.compile("|".join(_ENGLISH_AMOUNTS))
 _HALF_HOURS = {
     "de": (r"\bhalb (\d\d?)\b", -1),
     "nl": (r"\bhalf (\d\d?)\b", -1),
@@ -79,9 +85,10 @@ def in_digits(text: str, lexicon: Lexicon) -> str:
         text = "".join(piece if place % 2 else alpha2digit(piece, code, 0) for place, piece in enumerate(pieces))
     elif code:
         text = alpha2digit(text, code, 0)
-    if lexicon.code == "en" and _AMOUNT_HINT.search(text.lower()):
-        for pattern, replacement in _ENGLISH_AMOUNTS if re.search(_ANY_AMOUNT, text, re.IGNORECASE) else ():
-            text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)  # type: ignore[call-overload]
+    if lexicon.code == "en" and _ANY_HINT.search(lowered := text.lower()):
+        for hint, amounts in _ENGLISH_AMOUNTS.items():
+            for pattern, replacement in amounts if re.search(hint, lowered) else ():
+                text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
     elif lexicon.code in _HALF_HOURS:
         pattern, shift = _HALF_HOURS[lexicon.code]
         text = re.sub(pattern, lambda found: f"{int(found[1]) + shift}:30", text, flags=re.IGNORECASE)
