@@ -24,6 +24,8 @@ _ALWAYS_LISTED = 6
 _FAR_BEHIND = 0.5
 _MANY = 1000
 _RARE = 60
+_COMMONEST = 20
+"""A word in one text of so many."""
 _NUMBER = re.compile(r"\d+")
 _LETTERS = re.compile(r"[A-Za-z](?<![0-9A-Za-z].)[A-Za-z]*+(?![0-9])")
 _STRETCH = re.compile(r".{1,100000}\S*", re.DOTALL)
@@ -44,6 +46,7 @@ class Index:
         """Whether a search of many texts scores only a fixed number, for work that makes one for each text."""
         self._places: dict[str, Set[int]] = {}
         self._related: dict[str, list[str]] = {}
+        self._intersections: dict[tuple[int, int], Set[int]] = {}
         self._last_search: tuple[Query, Ranking] | None = None
 
     def places(self, term: str) -> Set[int]:
@@ -110,12 +113,38 @@ class Index:
     def _ranked(self, holders: Holders) -> Ranking:
         if (many := len(self.texts) > _MANY) and not self.bounded:
             return best_first(holders)
-        likely = _likely([found for _, found in holders]) if many else None
+        likely = self._likely([found for _, found in holders]) if many else None
         return sorted(by_score(holders, likely).items(), key=itemgetter(0), reverse=True)
+
+    def _likely(self, holders: list[list[tuple[float, Set[int]]]]) -> frozenset[int]:
+        """Given the holders of each token, the texts that hold a rare one, or most of the common ones."""
+        likely = set[int]().union(*[places for found in holders for _, places in found if len(places) <= _RARE])
+        common = sorted([found[0][1] for found in holders if len(found[0][1]) > _RARE], key=len)
+        # A text that lacks one of the tokens still has all of one half.
+        for first, *others in filter(None, (common[::2], common[1::2], common)):
+            for places in others:
+                first = (self._in_both(first, places) or first) if len(first) > _RARE else first
+            likely.update(islice(first, 2 * _RARE))
+        return frozenset(likely)
+
+    def _in_both(self, first: Set[int], second: Set[int]) -> Set[int]:
+        """The commonest words meet in search after search. Sets so large are all kept, so their ids stay their own."""
+        if len(first) * _COMMONEST < len(self.texts):
+            return first & second
+        if (key := (id(first), id(second))) not in self._intersections:
+            self._intersections[key] = first & second
+        return self._intersections[key]
 
     def _in_order(self, tied: list[int]) -> Iterable[int]:
         """Ties fall to the shorter text and then the alphabet. Only equal texts keep the order of the rows."""
-        return sorted(sorted(sorted(tied), key=self.texts.__getitem__), key=self._lengths.__getitem__)
+        return sorted(tied, key=self._tie_ranks.__getitem__) if self.bounded else self._sorted(tied)
+
+    def _sorted(self, places: Iterable[int]) -> list[int]:
+        return sorted(sorted(sorted(places), key=self.texts.__getitem__), key=self._lengths.__getitem__)
+
+    @cached_property
+    def _tie_ranks(self) -> dict[int, int]:
+        return {place: rank for rank, place in enumerate(self._sorted(range(len(self.texts))))}
 
     def _find(self, term: str) -> Set[int]:
         found = frozenset(chain.from_iterable(self._postings.get(term, ())))
@@ -223,18 +252,6 @@ class Index:
         # In a script without spaces, a whole document can be one word.
         parts = (word[start : start + LONGEST] for start in range(0, len(word), LONGEST // 2))
         return {term for part in parts for term in _terms(tokenize(f"a {part}", self.lexicon).tokens)}
-
-
-def _likely(holders: list[list[tuple[float, Set[int]]]]) -> frozenset[int]:
-    """Given the holders of each token, the texts that hold a rare one, or most of the common ones."""
-    likely = set[int]().union(*[places for found in holders for _, places in found if len(places) <= _RARE])
-    common = sorted([found[0][1] for found in holders if len(found[0][1]) > _RARE], key=len)
-    # A text that lacks one of the tokens still has all of one half.
-    for first, *others in filter(None, (common[::2], common[1::2], common)):
-        for places in others:
-            first = (first & places or first) if len(first) > _RARE else first
-        likely.update(islice(first, 2 * _RARE))
-    return frozenset(likely)
 
 
 @lru_cache(maxsize=256)
