@@ -331,8 +331,8 @@ def unsourced(case: Case, step: Step, *, known_wrong: bool = False) -> Finding |
     if step.sourcing is None or step.origins.broken or case.evidence.may_be_hidden(memory):
         return None
     # A deleted memory with no owner may be a stranger's, whose messages were not read.
-    relations = map(case.evidence.identity.relation, case.evidence.source.scopes)
-    if case.evidence.history.is_ownerless(memory) and Relation.STRANGER in relations:
+    relation, source = case.evidence.identity.relation, case.evidence.source
+    if case.history.is_ownerless(memory) and Relation.STRANGER in map(relation, source.scopes):
         return None
     doubts = step.sourcing.sources.values()
     if any(reading.likely for reading in doubts) or (doubts and not known_wrong) or not messages_complete(case, memory):

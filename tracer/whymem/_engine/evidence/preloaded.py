@@ -101,6 +101,12 @@ class PreloadedSource(Source):
         return [*self.cache.all(key, *KINDS), *self.cache.audits_of.get(key, ())]
 
     @cached_property
+    def scopes(self) -> list[Scope]:
+        if self.scope is not None:
+            return self.live.scopes
+        return list({id(record.scope): record.scope for record in self.own if record.scope is not None}.values())
+
+    @cached_property
     def counts(self) -> Counter[str]:
         return Counter(record.kind for record in self.cache.by_id.values())
 
