@@ -87,6 +87,51 @@ def test_answer_is_judged_by_the_asked_detail(judge, line):
     assert judge(records, "a1", expected=expected or None).cause in allowed(cause)
 
 
+@pytest.mark.parametrize(
+    ("cause", "said", "stored"),
+    [
+        ("both_live", "olek quit. Femi picked it all up", "Femi has taken over the instruments."),
+        ("needs_reading", "old guy is gone, we're on Tunewell from now", "Upkeep now goes through Tunewell."),
+        ("verified", "Femi is our new cleaner. Also olek retired from football", "Femi is the cleaner."),
+    ],
+)
+def test_change_in_other_words_is_read_from_the_message_behind_the_later_memory(judge, cause, said, stored):
+    old = told(1, "tuning is done by Olek", "The pianos are tuned by Olek.")
+    assert judge(old + told(2, said, stored), "m1").cause == cause
+
+
+@pytest.mark.parametrize(
+    ("cause", "said", "reply", "stored"),
+    [
+        ("ungrounded", "the vase came cracked", "I'll send a £15 voucher.", "Ada is due a £15 voucher for the vase."),
+        ("verified", "no red eyes ever", "I'll avoid overnight flights.", "Ada avoids overnight flights and red eyes."),
+    ],
+)
+def test_what_only_the_agents_reply_promised_is_ungrounded_without_a_pointer(judge, cause, said, reply, stored):
+    records = told(1, said, stored, pointer=False)
+    records.append(
+        {"kind": "message", "id": "reply", "thread": "t1", "role": "assistant", "text": reply, "at": at(9, 5)}
+    )
+    assert judge(records, "m1").cause == cause
+
+
+def test_message_whose_job_failed_is_read_though_it_shares_no_word(judge):
+    records = told(1, "handover is weds 10:00", "The handover is on Wednesdays at 10:00.")
+    records += told(2, "rota change, we swap mondays 9am from now on")
+    records += [record for number in range(3, 20) for record in told(number, f"handover note {'x' * number}")]
+    records.append({"kind": "job", "id": "j", "inputs": ["s2.0"], "status": "failed", "at": at(18, 30)})
+    assert judge(records, "m1", at=at(300)).culprit == "j"
+
+
+def test_memory_in_other_words_holds_the_fact_that_its_message_gave(judge):
+    records = told(1, "no red eyes for me ever again", "Ada refuses overnight flights.")
+    records += [
+        {"kind": "recall", "id": "r", "hits": [], "at": at(99)},
+        {"kind": "answer", "id": "a1", "text": "Take the 23:50.", "recalls": ["r"], "at": at(99, 2)},
+    ]
+    assert judge(records, "a1", expected="I don't do red eyes").class_ == "retrieval_miss"
+
+
 @pytest.mark.parametrize("line", lines("habits"))
 def test_heuristics_drift_only_if_they_pull_opposite_ways(judge, line):
     cause, old, new = line

@@ -14,7 +14,7 @@ from whymem._engine.walk.case import Case
 from whymem._engine.walk.claims import Backer, WalkedClaim, walk_claims
 from whymem._engine.walk.forward import ForwardResult, follow
 from whymem._engine.walk.hits import hits_are_known
-from whymem._engine.walk.origins import find_origins
+from whymem._engine.walk.origins import exchange, find_origins
 from whymem._engine.walk.shortlist import memories_like
 from whymem._judge.lookup import sentences
 from whymem._judge.questions import Says
@@ -23,6 +23,7 @@ from whymem._model.records import Answer, Audit, Entity, Job, Memory, Message, R
 from whymem._model.trace import Doubt, Finding
 from whymem._model.visible import quoted
 
+_BY_ABSENCE = ("never_extracted", "bad_source", "unsupported")
 _TRACE_ANOTHER = "Trace the answer or the memory that looks wrong."
 
 
@@ -85,9 +86,8 @@ def _answer(case: Case, answer: Answer) -> Diagnosis:
             continue
         claim, forward = followed
         chain = _chain(case, claim)
-        results.append(
-            Result(_distinct(precedence.with_right_fact(case, claim, chain, forward)), claim, chain, forward)
-        )
+        result = Result(_distinct(precedence.with_right_fact(case, claim, chain, forward)), claim, chain, forward)
+        results.append(_shown_anyway(case, answer, text, result) or result)
     corrected = [result.claim for result in results if result.claim]
     if not (corrected and case.lookup.is_verbatim(corrected[0].text, text)) and not (
         results and len(sentences(text)) < 2 and not corrected
@@ -100,6 +100,31 @@ def _answer(case: Case, answer: Answer) -> Diagnosis:
         if alone:
             results.insert(0, _without_memory(case, answer, results))
     return Diagnosis(tuple(results), tuple(notes))
+
+
+def _shown_anyway(case: Case, answer: Answer, text: str, result: Result) -> Result | None:
+    """Where words found no memory with the right fact, or are in doubt: a fault on its subject that shows anyway.
+
+    They may have missed the fact under other words, or taken it for a correction of another claim.
+    """
+    forward, verdict = result.forward, next(iter(result.findings), None)
+    if not (case.judge.by_words and forward and verdict and (verdict.cause in _BY_ABSENCE or verdict.close_call)):
+        return None
+    said = {said.message.id for said in forward.said}
+
+    def bears_on_fact(record: Record) -> bool:
+        if not isinstance(record, Memory | Message) or record.text == case.question:
+            return False
+        sources = exchange(case, find_origins(case, record)) if isinstance(record, Memory) else {record.id}
+        support = case.lookup.closest(forward.fact, [record.text])[0]
+        return bool(said & sources) or (support.some and not (said or forward.holders))
+
+    for claim in walk_claims(case, answer, text):
+        chain = _chain(case, claim)
+        findings = _distinct(precedence.without_right_fact(case, claim, chain))
+        if findings and is_failure(findings[0].class_) and any(map(bears_on_fact, findings[0].cited)):
+            return Result(findings, claim, chain, forward)
+    return None
 
 
 def _overlap(claim: WalkedClaim, other: WalkedClaim) -> bool:
@@ -115,7 +140,7 @@ def _claim(case: Case, answer: Answer, claim: WalkedClaim, *, alone: bool, corre
         return Result(findings, claim, chain)
     if chain:
         found = intact.conclusion(case, answer, chain)
-        doubt = _contested(case, answer, claim) if found.cause == "verified" else None
+        doubt = (_contested(case, answer, claim) or intact.hidden_memory(case)) if found.cause == "verified" else None
         return Result((doubt or found,), claim, chain)
     return Result(_distinct([_unbacked(case, answer, claim, alone=alone)]), claim)
 

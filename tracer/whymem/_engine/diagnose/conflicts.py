@@ -2,7 +2,6 @@
 
 from whymem._engine.diagnose import failed_join, missing_settlement, silent_conflict, wrong_source
 from whymem._engine.diagnose.finding import Findings, close_call, first
-from whymem._engine.diagnose.outages import outage_with
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import Relation, compatible
 from whymem._engine.walk.backward import Chain, judge_step
@@ -29,11 +28,15 @@ def with_holder(case: Case, claim: WalkedClaim, chain: Chain | None, forward: Fo
             return found
         for part in (forward, *forward.others):
             for holder in part.holders if part.reach is Reach.UNSETTLED else ():
-                if _took_over(case, backer.memory, holder):
+                if _took_over(case, backer.memory, holder) and not _is_beside(
+                    case, backer.memory, holder, claim, forward
+                ):
                     return silent_conflict.overwritten(case, backer.memory, holder.memory, holder.standing.row)
         for rival, holder in _against_holders(case, backer.memory, claim, forward):
             if rival.reading.likely and (found := _name_conflict(case, backer, chain, holder.memory, rival.reading)):
                 return close_call(found, not (rival.reading.sure and backer.reading.sure and holder.reading.sure))
+    if chain and any(holder.memory.id in chain.ids - {chain.head.id} for holder in forward.holders):
+        return first(wrong_source.distorted(case, step, known_wrong=True) for step in chain.steps)
     return None
 
 
@@ -73,6 +76,14 @@ def _took_over(case: Case, memory: Memory, holder: Holder) -> bool:
     successor = case.history.successor(holder.memory)
     logged = standing.row is not None and standing.row.action == "supersede" and standing.row.after == memory.text
     return standing.state is State.RETIRED and (logged or (successor is not None and successor.id == memory.id))
+
+
+def _is_beside(case: Case, memory: Memory, holder: Holder, claim: WalkedClaim, forward: ForwardResult) -> bool:
+    """Whether a memory took the place of another that it does not contradict."""
+    if holder.memory.id == memory.id:
+        return False
+    rivals = ask_rivals(case, memory, [holder.memory], forward.fact, claim.text)
+    return not any(rival.reading.likely for rival in rivals)
 
 
 def _name_conflict(case: Case, backer: Backer, chain: Chain | None, right: Memory, reading: Reading) -> Finding | None:
@@ -145,12 +156,8 @@ def _uncaught(case: Case, memory: Memory, rival: Rival) -> Finding | None:
     assert isinstance(message, Message)
     if reading.says is not Says.YES:
         # Whatever it means, a message on the subject whose job never settled did not reach the store.
-        jobs = missing_settlement.jobs_taking(case, [message]) if reading.likely else []
-        found = first(missing_settlement.never_settled(case, job, message, memory) for job in jobs)
-        # Nor did one from a time when nothing at all was written.
-        if not found and not reading.sure and outage_with(case, message):
-            found = missing_settlement.never_extracted(case, message)
-        return close_call(found)
+        jobs = missing_settlement.jobs_taking(case, [message]) if not reading.sure else []
+        return close_call(first(missing_settlement.never_settled(case, job, message, memory) for job in jobs))
     parts = sentences(message.text) or [message.text]
     fact = parts[case.lookup.closest(" ".join(reading.words) or memory.text, parts)[0].index]
     followed = follow(case, fact, memory.text, message, wrong_memory=memory)

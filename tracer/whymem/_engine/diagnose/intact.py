@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from whymem._engine.diagnose import conflicts, missing_settlement, undetermined
 from whymem._engine.diagnose.finding import cite, finding, first
 from whymem._engine.evidence.history import State
-from whymem._engine.evidence.identity import compatible
+from whymem._engine.evidence.identity import Relation, compatible
 from whymem._engine.walk.backward import Chain, Step
 from whymem._engine.walk.case import Case
+from whymem._engine.walk.hits import delivered_by
 from whymem._engine.walk.rivals import Rival, rivals_of
-from whymem._engine.walk.shortlist import messages_like
+from whymem._engine.walk.shortlist import memories_like, messages_like
 from whymem._judge.questions import Says
 from whymem._model.records import Memory, Message, Record
 from whymem._model.times import surely_before
 from whymem._model.trace import Doubt, Finding
 
 _LATER_MESSAGES = 6
+_HIDDEN = 2
 _MAY_HOLD_A_RIVAL = (None, "memory", "message", "audit")
 
 
@@ -56,6 +58,25 @@ def withheld(case: Case, found: Finding) -> Finding:
             case, summary, "Add the store that holds them as a further --store.", *found.cited
         )
     return found
+
+
+def hidden_memory(case: Case) -> Finding | None:
+    """A memory on what was asked, which the search could not see. That words find no contradiction is not enough."""
+    if case.judge.reads_meaning or not case.question:
+        return None
+
+    def is_hidden(memory: Memory) -> bool:
+        return case.evidence.relation(memory) is Relation.SECOND and case.standing(memory).state is State.LIVE
+
+    delivered = [served.memory.text for served in delivered_by(case) if served.memory]
+    for memory in memories_like(case, case.question, _HIDDEN, is_hidden) if delivered else ():
+        on_subject = case.lookup.closest(case.question, [memory.text])[0].some
+        if on_subject and not any(case.lookup.repeats(text, memory.text) for text in delivered):
+            summary = (
+                f"{cite(memory)} is on what was asked, and sits under a second identity that the search did not see."
+            )
+            return undetermined.blind_spot(case, summary, undetermined.GIVE_EXPECTED, memory)
+    return None
 
 
 def later_records(case: Case, memory: Memory) -> list[Rival]:
@@ -131,7 +152,7 @@ def _unstored_talk(case: Case, memory: Memory) -> Iterator[Finding]:
 
     for message in messages_like(case, memory.text, _LATER_MESSAGES, is_later):
         words = case.lookup.closest(memory.text, [message.text])[0].words
-        if case.lookup.repeats(message.text, memory.text) or not words:
+        if case.lookup.repeats(message.text, memory.text) or not any(map(str.isalpha, words)):
             continue
         for job in missing_settlement.jobs_taking(case, [message]):
             failed = missing_settlement.never_settled(case, job) or surely_before(case.moment, job.settled_at)

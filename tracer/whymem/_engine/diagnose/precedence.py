@@ -23,7 +23,6 @@ from whymem._engine.walk.case import Case
 from whymem._engine.walk.claims import WalkedClaim
 from whymem._engine.walk.forward import ForwardResult, Reach, holder_of
 from whymem._engine.walk.hits import hits_are_known
-from whymem._judge.questions import Says
 from whymem._model.records import Job, Memory
 from whymem._model.trace import Finding
 
@@ -69,10 +68,14 @@ def without_right_fact(case: Case, claim: WalkedClaim, chain: Chain | None) -> F
         if case.answer is None:
             yield removals.removal_fault(case, chain.head)
     for rival in claim.against:
-        if rival.reading.says is Says.YES:
-            forward = ForwardResult(rival.memory.text, (holder_of(case, rival.memory, rival.reading),))
+        forward = ForwardResult(rival.memory.text, (holder_of(case, rival.memory, rival.reading),))
+        # What was delivered may have been heeded in other words. What was not, cannot have been.
+        missed = hits_are_known(case) and not forward.delivered
+        hidden = forward.reach is Reach.SECOND_IDENTITY and not claim.behind
+        if rival.reading.sure or (missed and (rival.reading.likely or hidden)):
             gone = forward.reach is Reach.UNSETTLED
-            yield missing_settlement.unsettled(case, forward, None) if gone else _stored_in_time(case, claim, forward)
+            found = missing_settlement.unsettled(case, forward, None) if gone else _stored_in_time(case, claim, forward)
+            yield close_call(found, not rival.reading.sure or case.judge.by_words)
 
 
 def search_faults(case: Case) -> Findings:
@@ -169,8 +172,9 @@ def _broken_hops(case: Case, step: Step, chain: Chain, *, known_wrong: bool = Fa
 
 def _backed_by_memory(case: Case, claim: WalkedClaim, chain: Chain, forward: ForwardResult) -> Finding | None:
     def findings() -> Findings:
-        for step in chain.steps:
-            yield from _broken_hops(case, step, chain, known_wrong=True)
+        # A plain fault further back comes before a seeming one.
+        hops = [found for step in chain.steps for found in _broken_hops(case, step, chain, known_wrong=True) if found]
+        yield from sorted(hops, key=lambda found: found.close_call)
         for row in missing_settlement.deletes_meant_for(case, chain.head, []):
             yield missing_settlement.missed_delete(case, row, chain.head)
         yield wrong_source.unsaid(case, chain.steps[0], claim, forward.fact)

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from whymem._engine.diagnose.finding import cite, close_call, finding, words
+from whymem._engine.walk.backward import judge_step
 from whymem._engine.walk.case import Case
 from whymem._engine.walk.holding import is_stated
 from whymem._engine.walk.origins import find_origins, previous_version
@@ -64,7 +65,14 @@ def overwritten_by_weaker(case: Case, memory: Memory) -> Finding | None:
 
 def _source(case: Case, memory: Memory) -> Message | None:
     sources = [link.parent for link in find_origins(case, memory).current if isinstance(link.parent, Message)]
-    return max(sources, key=lambda source: _STRENGTH.get(source.role or "", 0), default=None)
+    source = max(sources, key=lambda source: _STRENGTH.get(source.role or "", 0), default=None)
+    if source is None or source.role != "assistant":
+        return source
+    # The agent's "Node 22 it is" may have more of the memory's words than the turn that it confirms.
+    step = judge_step(case, memory)
+    confirmed = step.sourcing is not None and step.sourcing.confirmed is Says.YES
+    users = (turn for turn in case.evidence.neighbours(source)[0] if turn.role == "user" and confirmed)
+    return next((turn for turn in users if case.lookup.adds_to(memory.text, turn.text, [])), source)
 
 
 def _weaker(new: Message | None, old: Message | None, now: Memory, before: Memory) -> str | None:

@@ -14,12 +14,12 @@ from whymem._engine.walk.hits import (
     delivered_by,
 )
 from whymem._engine.walk.imports import said_before_import
-from whymem._engine.walk.origins import Origins, find_origins, is_derived, previous_version
+from whymem._engine.walk.origins import Origins, exchange, find_origins, is_derived, previous_version
 from whymem._engine.walk.rivals import ask_rivals
 from whymem._judge.questions import Distortion, Says
 from whymem._model.records import Answer, Memory, Message, Record, time_key
 from whymem._model.scopes import format_scope, sees
-from whymem._model.times import human_span, human_time, shifted, surely_before
+from whymem._model.times import human_span, human_time, shifted
 from whymem._model.trace import Finding
 
 _JUST_BEFORE = timedelta(minutes=2)
@@ -246,17 +246,18 @@ def misstatement(case: Case, claim: WalkedClaim, chain: Chain | None, forward: F
         return first(
             distorted(case, judge_step(case, hit))
             for hit in hits
-            if said.keys() & _exchange(case, find_origins(case, hit))
+            if said.keys() & exchange(case, find_origins(case, hit))
         )
     for step in chain.steps:
-        near = _exchange(case, step.origins)
+        near = exchange(case, step.origins)
         if (message := next((message for key, message in said.items() if key in near), None)) and _is_known_source(
             case, step
         ):
             # What the user only asked about or implied, and the agent then asserted, was never said.
             hinted = not any(said.reading.sure for said in forward.said)
-            invented = ungrounded(case, step, known_wrong=True) if hinted else None
-            if found := distorted(case, step) or invented or _contradicts(case, step, message, claim, forward.fact):
+            invented = ungrounded(case, step, known_wrong=hinted)
+            found = distorted(case, step) or invented or _contradicts(case, step, message, claim, forward.fact)
+            if found := found or distorted(case, step, known_wrong=True):
                 return found
     return None
 
@@ -271,15 +272,6 @@ def _contradicts(case: Case, step: Step, message: Message, claim: WalkedClaim, f
             how = Distortion("value" if ours and theirs else "other", 0, ours, theirs)
             return close_call(misstated(case, step.memory, message, how), not rival.reading.sure)
     return None
-
-
-def _exchange(case: Case, origins: Origins) -> set[str]:
-    """A memory's source messages, and the replies to them that came before it was written."""
-    sources = [link.parent for link in origins.current if isinstance(link.parent, Message)]
-    replies = [reply for source in sources[:50] for reply in case.evidence.neighbours(source)[1]]
-    return {message.id for message in sources} | {
-        turn.id for turn in replies if not surely_before(origins.memory.at, turn.at)
-    }
 
 
 def misstated(case: Case, memory: Memory, source: Record, how: Distortion) -> Finding:

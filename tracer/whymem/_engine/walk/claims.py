@@ -9,6 +9,7 @@ from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import Relation
 from whymem._engine.walk.case import Case
 from whymem._engine.walk.hits import Served, delivered_by, has_few_hits, hit_of
+from whymem._engine.walk.rivals import ask_rivals
 from whymem._engine.walk.shortlist import WHOLE, distinct, in_time_order, memories_like, passage
 from whymem._judge.lookup import sentences
 from whymem._judge.questions import Claim, ClaimsQuestion, Reading, Readings, Says
@@ -95,26 +96,30 @@ def resolve_claim(case: Case, claim: Claim, records: Sequence[Memory | Message])
     backers = (
         _delivered(case, memories(claim.backers)) if _hits_decide(case) else _in_scope(case, memories(claim.backers))
     )
+    stating = [records[index] for index, reading in claim.backers.items() if reading.likely]
     contrary = (
         claim.contradictions if case.judge.reads_meaning else claim.contradictions | _withheld(case, claim, records)
     )
     against = (
-        rival for rival in memories(contrary) if case.evidence.is_own(rival.memory) and _still_binds(case, rival.memory)
+        rival
+        for rival in memories(contrary)
+        if case.evidence.is_own(rival.memory) and _still_binds(case, rival.memory, stating)
     )
-    stating = (records[index] for index, reading in claim.backers.items() if reading.likely)
     turns = [record for record in stating if isinstance(record, Message)]
     own = _own_turns(case, case.answer) if turns else []
     said_here = next((turn for turn in turns if turn in own), None)
     return WalkedClaim(claim.text, tuple(backers), tuple(against), said_here, claim.about_asker)
 
 
-def _still_binds(case: Case, memory: Memory) -> bool:
-    """Whether a memory is live, or was retired in favour of one on another matter."""
+def _still_binds(case: Case, memory: Memory, stating: Sequence[Memory | Message]) -> bool:
+    """Whether a memory is live, or was retired in favour of one on another matter. `stating` have the claim."""
     state = case.standing(memory).state
     successor = case.history.successor(memory) if state is State.RETIRED else None
     if successor is None:
         return state is State.LIVE
-    return case.lookup.mentions(successor.text, memory.text) is not Says.YES
+    if any(record.id == successor.id for record in stating):
+        return False
+    return not any(rival.reading.likely or rival.reading.repeats for rival in ask_rivals(case, memory, [successor]))
 
 
 def _withheld(case: Case, claim: Claim, records: Sequence[Memory | Message]) -> Readings:

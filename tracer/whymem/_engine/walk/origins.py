@@ -116,6 +116,15 @@ def find_origins(case: Case, memory: Memory) -> Origins:
     return origins
 
 
+def exchange(case: Case, origins: Origins) -> set[str]:
+    """A memory's source messages, the replies that came before it was written, and what the agent replied to."""
+    sources = [link.parent for link in origins.current if isinstance(link.parent, Message)]
+    near = [(source, *case.evidence.neighbours(source)) for source in sources[:50]]
+    replies = (turn for _, _, later in near for turn in later if not surely_before(origins.memory.at, turn.at))
+    asked = (turn for source, earlier, _ in near if source.role == "assistant" for turn in earlier)
+    return {message.id for message in (*sources, *replies, *asked)}
+
+
 def previous_version(case: Case, memory: Memory) -> Version | None:
     """The text that this one replaced, if it is a rewrite."""
     version, versions = case.history.version_of(memory, case.moment), case.history.versions(memory)

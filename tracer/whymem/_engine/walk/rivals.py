@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
+from heapq import nlargest
 
 from msgspec import Struct
 
@@ -14,12 +15,14 @@ from whymem._engine.walk.origins import find_origins, pointers_of
 from whymem._engine.walk.shortlist import in_time_order, listed, nearest_by_vector, passage
 from whymem._judge.lookup import is_heading
 from whymem._judge.questions import Reading, Readings, RivalsQuestion
-from whymem._model.records import Memory, Message, Record
+from whymem._model.records import Memory, Message, Record, time_key
 from whymem._model.times import surely_before
 
 _LATER_MEMORIES = 8
 _EARLIER_MEMORIES = 6
 _MESSAGES = 6
+_UNSTORED = 3
+_MOST_JOBS = 10
 _NEIGHBOURS = 3
 _WHOLE_MESSAGES = 10
 _LINEAGE_DEPTH = 6
@@ -79,6 +82,7 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     talk = listed(
         case.evidence.messages, search, is_later_talk, whole=_WHOLE_MESSAGES, since=written, until=case.moment
     )
+    talk += [message for message in _never_stored(case) if is_later_talk(message)][-_UNSTORED:]
     talk = [message for message in talk if not (case.answer and message.text == case.answer.question)]
     rivals = ask_rivals(case, memory, [*in_time_order(found), *in_time_order(talk)])
     return [
@@ -86,6 +90,21 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
         for rival in rivals
         if not (isinstance(rival.record, Memory) and said_together(case, memory, rival.record))
     ]
+
+
+def _never_stored(case: Case) -> list[Message]:
+    """The latest messages whose job failed or still waits. They may correct a memory in any words."""
+    if _never_stored not in case.memo:
+        jobs = nlargest(
+            _MOST_JOBS, (job for job in case.evidence.jobs if job.status in ("failed", "pending")), key=time_key
+        )
+        keys = [key for job in jobs for key in (job.inputs or ())[-_UNSTORED:]]
+        case.cache.prefetch(keys)
+        case.memo[_never_stored] = in_time_order(
+            found for key in keys if isinstance(found := case.cache.get(key), Message)
+        )
+    messages: list[Message] = case.memo[_never_stored]
+    return messages
 
 
 def ask_rivals(

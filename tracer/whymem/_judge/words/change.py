@@ -5,7 +5,7 @@ from whymem._judge.words.tokens import Kind, Token
 from whymem._judge.words.wording import word_before
 
 _LONGEST_RUN = 4
-_AUXILIARIES = frozenset({"is", "are", "be", "am", "get", "gets", "being"})
+_NOT_A_SUBJECT = frozenset({"is", "are", "be", "am", "get", "gets", "being", "of", "for"})
 
 
 def abandoned(text: Text) -> list[Token]:
@@ -37,7 +37,7 @@ def current_tokens(text: Text) -> list[Token]:
     if not (text.cues("changes") or text.cues("replacing")):
         return text.tokens
     earlier = {text.clause_at(start) for start, end in text.cues("past") if end - start > 4}
-    earlier -= text.clauses_with("changes")
+    earlier = (earlier | text.clauses_with("endings")) - text.clauses_with("changes")
     left = abandoned(text)
     # With no "to" after it, "from" governs the rest of its clause.
     rest = {token.clause: token.start for token in reversed(left) if "to" not in _small_after(text, token)}
@@ -104,7 +104,7 @@ def _past_verb(text: Text) -> Token | None:
     verb = next(
         (token for token in words if token.kind is Kind.WORD and not token.capital and token.term != "just"), None
     )
-    verb = words[0] if words and words[0].surface.endswith("ed") else verb
-    if text.lexicon.code != "en" or verb is None or word_before(text, verb) in _AUXILIARIES or words.index(verb) > 1:
+    verb = words[0] if words and words[0].surface.endswith("ed") and not words[0].leads else verb
+    if text.lexicon.code != "en" or verb is None or word_before(text, verb) in _NOT_A_SUBJECT or words.index(verb) > 1:
         return None
     return verb if verb.surface.endswith("ed") or text.lexicon.is_irregular_past(verb.surface) else None

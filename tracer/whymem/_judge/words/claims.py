@@ -7,66 +7,83 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from whymem._judge.questions import Claim, ClaimsQuestion, Passage, Reading, Readings, Says
-from whymem._judge.words.compare import Comparison
-from whymem._judge.words.denial import denies, rejected
+from whymem._judge.words.contrary import read_contrary
 from whymem._judge.words.facts import CLOSE, STATED, Fact, Match
 from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.sentences import sentences
 from whymem._judge.words.speech import admissions, asserted, declines, is_courtesy, spelled_out
+from whymem._judge.words.stance import binds, goes_against
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, comparable
 
 _PIECE = re.compile(r"(?<=[,;])\s+|(?<=[，、])|\s+(?=(?:and|but|so|while)\s)")
+_PROPOSAL = re.compile(r"\b(How about (?!you\b)[^?\n]+)\?")
 _QUOTED = 0.6
 _ECHOED = 0.4
 _PART = 0.9
 _MOST_CLAIMS = 24
-_RARE = 0.7
 
 
 def read_claims(matcher: Matcher, asked: ClaimsQuestion) -> tuple[Claim, ...]:
     question = matcher.text(asked.question) if asked.question else None
-    said = _statements(matcher, asked.answer, question)[:_MOST_CLAIMS]
-    claims = [claim for sentence in said for claim in _split(matcher, sentence, question, asked.candidates)]
+    claims = [
+        claim
+        for sentence, plain in _statements(matcher, asked.answer, question)[:_MOST_CLAIMS]
+        for claim in _split(matcher, sentence, question, asked.candidates)
+        if plain or any(reading.sure and len(reading.words) > 1 for reading in claim.backers.values())
+    ]
     used = {index for claim in claims for index, reading in claim.backers.items() if reading.likely}
     # A memory that the answer repeats elsewhere was heeded.
     answer = matcher.text(asked.answer)
-    heeded = {index for index in used if matcher.share(matcher.text(asked.candidates[index].text), answer) >= _QUOTED}
+    heeded = {index for index in used if matcher.share(matcher.text(asked.candidates[index].text), answer) >= _ECHOED}
     claims = [
         replace(
             claim,
-            contradictions={i: found for i, found in claim.contradictions.items() if found.likely or i not in heeded},
+            contradictions={i: found for i, found in claim.contradictions.items() if found.sure or i not in heeded},
         )
         for claim in claims
     ]
     alone = not used
-    if alone:
-        claims = [
-            replace(claim, backers=_loose_backers(matcher, claim, question, asked.candidates))
-            if not (claim.backers or any(reading.likely for reading in claim.contradictions.values()))
-            else claim
-            for claim in claims
-        ]
-    solid = [claim for claim in claims if claim.backers or claim.contradictions or _keys(matcher, claim.text, question)]
+    claims = [
+        claim if claim.backers else _loosely_backed(matcher, claim, question, asked.candidates, alone=alone)
+        for claim in claims
+    ]
+    solid = [
+        claim
+        for claim in claims
+        if claim.backers
+        or claim.contradictions
+        or _keys(matcher, claim.text, question)
+        or _is_all_clear(matcher, claim.text)
+    ]
     claims = solid or ([Claim(" ".join(claim.text for claim in claims))] if claims else [])
     return tuple(replace(claim, about_asker=_about_asker(matcher, claim, asked, alone=alone)) for claim in claims)
 
 
-def _statements(matcher: Matcher, answer: str, question: Text | None) -> list[str]:
-    """The sentences that assert something. Questions, greetings and "I don't know" do not."""
-    whole = spelled_out(matcher.text(answer), question)
-    if declines(whole, question):
-        return []
-    unsure = bool(admissions(whole))
+def _statements(matcher: Matcher, answer: str, question: Text | None) -> list[tuple[str, bool]]:
+    """The sentences that may assert something, and whether each plainly does. Questions and greetings do not."""
+    whole = spelled_out(matcher.text(_PROPOSAL.sub(r"\1.", answer)), question)
+    silent, unsure = declines(whole, question), bool(admissions(whole))
     found = []
     parts = [sentence for sentence in sentences(whole.source) if not is_courtesy(matcher.text(sentence))]
     for sentence in parts:
         text = matcher.text(sentence)
-        asserts = any(token.term not in matcher.owners for token in asserted(text, question))
-        # Beside an admission, only a new value or name is a claim. The rest is advice or apology.
-        if asserts and not declines(text, question) and (not unsure or _keys(matcher, sentence, question)):
-            found.append(sentence)
-    return found or ([] if unsure or not parts else [" ".join(parts)])
+        tokens = [token for token in asserted(text, question) if token.term not in matcher.owners]
+        # "Here you go:" and "Two things:" only lead in.
+        leads_in = sentence.endswith(":") and all(token.light or _is_count(token) for token in tokens)
+        if tokens and not leads_in and not declines(text, question):
+            # Beside an admission, what has no new value or name is mostly advice or apology.
+            found.append((sentence, not silent and (not unsure or bool(_keys(matcher, sentence, question)))))
+    return found or ([] if silent or unsure or not parts else [(" ".join(parts), True)])
+
+
+def _is_all_clear(matcher: Matcher, claim: str) -> bool:
+    """Whether a claim says that nothing stands in the way of something, which only a memory could show."""
+    text = matcher.text(claim)
+    rest = (
+        token for token in matcher.content(text) if not any(a <= token.start < b for a, b in text.cues("all_clear"))
+    )
+    return bool(text.cues("all_clear")) and any(rest) and not claim.endswith(":")
 
 
 def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: Sequence[Passage]) -> list[Claim]:
@@ -77,8 +94,9 @@ def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: S
         fact = Fact.of(matcher, said, tokens=asserted(said, question), question=question)
         backers = find_backers(matcher, fact, candidates)
         against = _contradictions(matcher, said, question, candidates, backers)
-        # "Never on Fridays" has the words of "Friday is fine".
-        backers = {index: reading for index, reading in backers.items() if index not in against}
+        backers = {
+            index: reading for index, reading in backers.items() if not (index in against and against[index].sure)
+        }
         return Claim(text.rstrip(",;，、"), backers, against)
 
     whole, pieces = read(sentence), _PIECE.split(sentence)
@@ -90,7 +108,7 @@ def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: S
         sure = [index for index, reading in piece.backers.items() if reading.sure]
         if sure:
             return first if first in sure else sure[0]
-        return -1 if piece.contradictions and not piece.backers else None
+        return -1 if not piece.backers and (piece.contradictions or _is_all_clear(matcher, piece.text)) else None
 
     found = [behind(read(piece)) for piece in pieces]
     if not set(found) - {None, first} or (first is None and set(found) <= {None, -1}):
@@ -120,8 +138,15 @@ def find_backers(matcher: Matcher, claim: Fact, candidates: Sequence[Passage]) -
     }
 
 
-def _loose_backers(matcher: Matcher, claim: Claim, question: Text | None, candidates: Sequence[Passage]) -> Readings:
-    """For a free answer: the memories that it has a word of, if no value or name in it is from elsewhere."""
+def _loosely_backed(
+    matcher: Matcher, claim: Claim, question: Text | None, candidates: Sequence[Passage], *, alone: bool
+) -> Claim:
+    """A free claim, with the memories that it has words of, if no value or name in it is from elsewhere.
+
+    `alone`: no claim of the answer has a backer, and then one word will do.
+    """
+    if any(reading.sure for reading in claim.contradictions.values()) or _is_all_clear(matcher, claim.text):
+        return claim
     fact, readings = Fact.of(matcher, matcher.text(claim.text), question=question), {}
     for index, candidate in enumerate(candidates):
         text = matcher.text(candidate.text)
@@ -129,9 +154,22 @@ def _loose_backers(matcher: Matcher, claim: Claim, question: Text | None, candid
         lacking = [token for token in fact.keys if token not in words]
         # Beside a name from the memory, a bare count is only chat.
         chat = any(token.is_key for token in words) and all(map(_is_count, lacking))
-        if words and (not lacking or chat) and index not in claim.contradictions and fact.match(text).words:
+        enough = (
+            len(words) > 1
+            or any(token.is_key for token in words)
+            or (words and alone and index not in claim.contradictions)
+        )
+        if enough and (not lacking or chat) and fact.match(text).words:
             readings[index] = Reading(Says.UNSURE, surfaces(words))
-    return dict(sorted(readings.items(), key=lambda item: -len(item[1].words)))
+    # Of the two unsure readings of one memory, a restriction is likelier broken, and a plain fact likelier repeated.
+    against = {
+        i: found
+        for i, found in claim.contradictions.items()
+        if i not in readings or binds(matcher.text(candidates[i].text)) or found.likely
+    }
+    return replace(
+        claim, backers=dict(sorted(readings.items(), key=lambda item: -len(item[1].words))), contradictions=against
+    )
 
 
 def _is_count(token: Token) -> bool:
@@ -174,56 +212,24 @@ def _match(matcher: Matcher, claim: Fact, candidate: Passage) -> Match:
 def _contradictions(
     matcher: Matcher, claim: Text, question: Text | None, candidates: Sequence[Passage], backers: Readings
 ) -> Readings:
-    found, sure = {}, {index for index, reading in backers.items() if reading.sure}
+    found, texts = {}, [matcher.text(candidate.text) for candidate in candidates]
+    # "Never on Fridays" has the words of "Friday is fine".
+    stating = {
+        index
+        for index, reading in backers.items()
+        if (reading.sure or matcher.share(texts[index], claim) >= _ECHOED)
+        and len(goes_against(texts[index], claim)[0])
+        < (len(reading.words) if matcher.share(texts[index], claim) >= _QUOTED else 1)
+    }
+    others = [texts[index] for index in stating]
     for index, candidate in enumerate(candidates):
-        memory = matcher.text(candidate.text)
-        quoted = index in backers and (index in sure or matcher.share(memory, claim) >= _ECHOED)
-        if quoted and (affirmed := _affirmed(matcher, claim, memory)):
-            quoted = len(affirmed) < len(backers[index].words)
-        backed = bool(backers.keys() - {index})
         if (
             candidate.is_memory
-            and not quoted
-            and (reading := _against(matcher, claim, question, memory, backed=backed))
+            and index not in stating
+            and (reading := read_contrary(matcher, claim, question, texts[index], others))
         ):
             found[index] = reading
     return dict(sorted(found.items(), key=lambda item: (not item[1].sure, not item[1].likely, -len(item[1].words))))
-
-
-def _against(matcher: Matcher, claim: Text, question: Text | None, memory: Text, *, backed: bool) -> Reading | None:
-    """Sure only of a plain denial. A restriction on the same subject, or another value for it, is unsure.
-
-    `backed`: another memory states the claim, so this one must have more to do with it.
-    """
-    pair = Comparison(matcher, memory, claim)
-    if not pair.subject:
-        return None
-    topic = [
-        token for token in matcher.content(memory) if token in pair.shared or (question and question.whole.has(token))
-    ]
-    affirmed = _affirmed(matcher, claim, memory)
-    words = matcher.shared_words(claim, memory)
-    denied = not pair.about_different_things and (denies(memory, claim, matcher) or denies(claim, memory, matcher))
-    if denied or (affirmed and len(topic) > 1):
-        plain = (denied and pair.overlap > STATED and not pair.narrowed) or (
-            len(affirmed) > 1 and len(topic) > 2 and bool(memory.denials)
-        )
-        return Reading(Says.YES if plain and not backed else Says.UNSURE, words, leans_yes=denied or not backed)
-    if not backed and any(matcher.rarity(token.term) >= _RARE for token in affirmed):
-        return Reading(Says.UNSURE, words)
-    if pair.about_different_things:
-        return None
-    first, second = pair.slots
-    other_value = first and first[0].is_value and first[0].role == second[0].role and pair.overlap > STATED
-    binding = memory.negations or memory.cues("obligations") or memory.cues("replacing")
-    enough = len(pair.subject) > 1 and (not backed or len(topic) > 2)
-    return Reading(Says.UNSURE, words) if enough and (binding or other_value) else None
-
-
-def _affirmed(matcher: Matcher, claim: Text, memory: Text) -> list[Token]:
-    """The claim's words for what the memory rejects."""
-    found = (claim.stated.find(token)[1] for token in rejected(memory) if token.term not in matcher.owners)
-    return [token for token in found if token and not claim.is_negative_at([token], memory)]
 
 
 def _keys(matcher: Matcher, claim: str, question: Text | None) -> list[Token]:
@@ -240,6 +246,8 @@ def _about_asker(matcher: Matcher, claim: Claim, asked: ClaimsQuestion, *, alone
         # A draft that was ordered may invent its figures.
         ordered = question is not None and any(not start for start, _ in question.cues("commands"))
         return Says.UNSURE if ordered else Says.YES
+    if _is_all_clear(matcher, claim.text):
+        return Says.UNSURE
     text = matcher.text(claim.text)
     ours = (key for key in text.tokens if key.kind is Kind.NAME and any(other.whole.has(key) for other in texts))
     personal = any(word in matcher.lexicon.second_person for _, word in text.small_words) or any(ours)

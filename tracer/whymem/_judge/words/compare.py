@@ -213,6 +213,11 @@ class Comparison:
         return same_link and edges(self.older, ours) == edges(self.newer, theirs)
 
 
+def counts_the_same(pairs: list[tuple[Token, Token]], newer: Text) -> bool:
+    """Whether some new value could count what an old one does: "14 vans" is not changed by an "age of 21"."""
+    return any(not ours.plural or theirs.noun or ours.noun in newer.whole.by_term for ours, theirs in pairs)
+
+
 def _states(text: Text, token: Token) -> bool:
     """Whether a text has a word, or a value as the same kind of thing: 50 items are not 50%."""
     if not token.is_value:

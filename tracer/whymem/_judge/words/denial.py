@@ -1,8 +1,5 @@
 """Does one text deny what another affirms?"""
 
-from itertools import chain
-
-from whymem._judge.words.change import abandoned
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Token
@@ -33,15 +30,6 @@ def forbids(text: Text, other: Text) -> bool:
     """Whether the first thing that `text` denies is affirmed in `other`. It asks less than `denies` does."""
     found = (other.stated.find(denial[0])[1] for denial in text.denials_against(other))
     return any(token is not None and not other.is_negative_at([token], text) for token in found)
-
-
-def rejected(text: Text) -> list[Token]:
-    """What a text denies, or names as the thing not to do: "rather than ...". A passive rejects its subject too."""
-    passive = {text.clause_at(start) for start, word in text.small_words if word == "be"} & text.negations.keys()
-    subjects = [token for token in text.whole.content if token.clause in passive and not token.is_key]
-    found = [*chain(*text.denials), *subjects, *abandoned(text)]
-    kept = {token.term for token in text.tokens if token not in found}
-    return list({token.term: token for token in found if token.term not in kept}.values())
 
 
 def _same_subject(denied: list[Token], text: Text, other: Text, matcher: Matcher) -> bool:

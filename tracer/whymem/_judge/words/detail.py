@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from whymem._judge.words.change import current_tokens, marks_change
+from whymem._judge.words.dates import is_date
 from whymem._judge.words.denial import denies, forbids
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.text import Bag, Text
@@ -26,8 +27,18 @@ def wanted_tokens(fact: Text, question: Text | None) -> list[Token]:
     tokens = fact.tokens if asks_of_change else current_tokens(fact)
     tokens = [token for token in tokens if not fact.clauses[token.clause].asks] or tokens
     kept = [token for token in tokens if token.is_key or not any(start <= token.start < end for start, end in cues)]
-    qualifiers = _qualifiers(fact)
+    qualifiers = _qualifiers(fact) + ([] if asks_of_change else _date_of_change(fact, question))
     return [token for token in kept if token not in qualifiers] or tokens
+
+
+def _date_of_change(fact: Text, question: Text | None) -> list[Token]:
+    """The "in April" of "we moved to York in April", unless a date is what was asked."""
+    dates = [token for token in fact.tokens if is_date(token) and token.kind is not Kind.WEEKDAY]
+    if not dates or not any(token.is_key and token.start < dates[0].start for token in fact.tokens[1:]):
+        return []
+    since = any(word == "since" and start < dates[0].start for start, word in fact.small_words)
+    asked = question is not None and any(word in ("when", "long", "date") for word in question.folded.split())
+    return dates if since or (marks_change(fact) and word_before(fact, dates[0]) == "in" and not asked) else []
 
 
 def _qualifiers(text: Text) -> list[Token]:

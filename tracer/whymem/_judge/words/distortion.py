@@ -18,6 +18,7 @@ from whymem._judge.words.wording import other_periods, word_before
 
 # After these, one name may be a part of the other, as a town is of its country.
 _PLACING = frozenset({"in", "from", "near", "en", "de", "aus", "em", "dans"})
+_DIGITS = re.compile(r"[\d.,]*\d")
 _ROUNDING = ("about", "around", "roughly", "approx", "nearly", "almost", "over", "under", "~", "than", "least", "most")
 
 
@@ -38,7 +39,7 @@ def find_distortion(
         for token in matcher.content(memory)
         if not known.has(token) and not (_may_be_date(token) and dated.has(token))
     ]
-    added = [token for token in added if not _spoken_time(token, known)]
+    added = [token for token in added if not (_spoken_time(token, known) or _abbreviated(token, known))]
     for number, source in enumerate(sources):
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Distortion(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
@@ -70,7 +71,9 @@ def _swap(
     shared = taken(memory, source, matcher)
     answers = source.before is not None and any(source.before.whole.has(token) for token in matcher.content(memory))
     sentences = {token.sentence for token in shared}
-    short = len(source.text.tokens) <= 12 and (answers or bool(shared))
+    units = {token.role for token in memory.whole.values if token.unit}
+    measured = any(token.unit and token.role in units for token in source.text.whole.values)
+    short = len(source.text.tokens) <= 12 and (answers or bool(shared) or measured)
     spare = [
         token
         for token in source.text.stated.tokens
@@ -152,9 +155,11 @@ def _replaces(memory: Text, ours: Token, source: Text, theirs: Token, matcher: M
     if ours.is_value:
         if is_date(ours) and not is_date(theirs) and (theirs.role or theirs.noun or source.cues("relative_times")):
             return False
-        return (
-            comparable(ours, theirs) and not _rounded(memory, ours, theirs) and not _worked_out(memory, source, theirs)
-        )
+        # "16k" is "16 kHz".
+        if _DIGITS.findall(ours.surface) == _DIGITS.findall(theirs.surface) != [] and not (ours.role and theirs.role):
+            return False
+        alike = comparable(ours, theirs) or _counts_alike(memory, ours, source, theirs)
+        return alike and not _rounded(memory, ours, theirs) and not _worked_out(memory, source, theirs)
     if theirs.term in matcher.lexicon.opposites.get(ours.term, ()):
         converted = ours.term in matcher.lexicon.periods and not all(map(source.whole.has, memory.whole.values))
         return _same_place(memory, ours, source, theirs) and not (memory.negations or source.negations or converted)
@@ -163,6 +168,24 @@ def _replaces(memory: Text, ours: Token, source: Text, theirs: Token, matcher: M
     ) or _short_for(ours, theirs):
         return False
     return _same_place(memory, ours, source, theirs) and word_before(memory, ours) not in _PLACING
+
+
+def _counts_alike(memory: Text, ours: Token, source: Text, theirs: Token) -> bool:
+    """Whether two numbers are followed by one word, or by its short form: "38mph", "15 pp", "500 warmup steps"."""
+    if ours.kind is not Kind.NUMBER or is_date(ours) or not (digits := _DIGITS.match(theirs.surface)):
+        return False
+
+    def following(text: Text, start: int) -> list[str]:
+        return [
+            word.removesuffix("s")
+            for word in re.findall(r"[^\W\d_]+", re.split("[,.;] ", text.folded[start : start + 40])[0])[:3]
+            if word not in text.lexicon.stop
+        ]
+
+    own = following(memory, ours.start + len(ours.surface.split()[0]))
+    said = following(source, theirs.start + digits.end())
+    short = bool(own and said) and len(said[0]) <= 2 and said[0][:1] == own[0][:1] and not (ours.role or theirs.role)
+    return short or (not set(own).isdisjoint(said) and not (ours.unit and theirs.unit))
 
 
 def _spelled_out(memory: Text, ours: Token, source: Text) -> bool:
@@ -227,7 +250,7 @@ def _dropped_hedge(memory: Text, number: int, source: SourceText, matcher: Match
         text.cues("conditions") if any(word in text.folded for word in ("'ll ", " will ", "'d ", " would ")) else []
     )
     conditional = [] if "always" in text.folded or "usually" in text.folded else conditional
-    if not (text.cues("hedges") or text.cues("undecided") or conditional):
+    if not (text.cues("hedges") or text.cues("undecided") or conditional) or text.cues("on_the_mind"):
         return None
     if memory.cues("tentative") or memory.cues("hedges") or memory.cues("undecided") or memory.negations:
         return None
@@ -341,3 +364,10 @@ def _spoken_time(token: Token, known: Bag) -> bool:
     hour, minute = map(int, token.term[1:].split(":"))
     numbers = [value.term for value in known.values]
     return any(pair in ((f"#{hour}", f"#{minute}"), (f"#{hour % 12}", f"#{minute}")) for pair in pairwise(numbers))
+
+
+def _abbreviated(token: Token, known: Bag) -> bool:
+    """Whether a day or a month was said by its first letters, which are also a word: "sat", "sun"."""
+    return token.kind in (Kind.WEEKDAY, Kind.MONTH) and any(
+        other.surface.lower() == token.surface[:3].lower() for other in known.tokens
+    )

@@ -22,8 +22,9 @@ from whymem._judge.words.denial import denial_words, denies
 from whymem._judge.words.detail import are_opposed, wanted_tokens
 from whymem._judge.words.detect import detect_language
 from whymem._judge.words.facts import CLOSE, ON_TOPIC, Fact, Match, states_already
+from whymem._judge.words.limits import Taken, lost_limit
 from whymem._judge.words.matcher import Matcher
-from whymem._judge.words.sentences import bare
+from whymem._judge.words.sentences import bare, made_from, matters
 from whymem._judge.words.speech import admissions, asserted, spelled_out
 from whymem._judge.words.text import Bag, Text
 from whymem._judge.words.tokens import Kind, comparable
@@ -33,7 +34,6 @@ from whymem._judge.words.wording import crossed, different_people
 _FULL, _MOST, _SOME = 0.8, 0.55, 0.3
 _SAID = 0.4
 _LISTED = re.compile("[;；]")
-_RARE = 0.7
 _KIN = 0.5
 """The share of a memory's words that shows it to be made from a message."""
 _AS_GOOD = 0.25
@@ -208,13 +208,15 @@ def _read_memory(
 ) -> Reading | None:
     """`spoken`: the messages that said the fact. They show how it is worded, and what a memory of it would be about."""
     text = matcher.text(memory.text)
+    if not behind and match.detail < _FULL and any(_is_reworded(matcher, fact, memory, said) for said, _ in spoken):
+        return _reading(match, sure=False, likely=True)
     if not match.words:
         return Reading(Says.UNSURE, against=fact.words) if _in_another_script(text, fact.text) else None
     if behind and not _in_full(fact, match):
         return _reading(match, sure=True, likely=False)
-    made_from = [source.text for source in memory.before]
+    sources = [source.text for source in memory.before]
     kin = any(
-        (said.source in made_from or matcher.share(text, said) >= _KIN) and not different_people(text, said, matcher)
+        (said.source in sources or matcher.share(text, said) >= _KIN) and not different_people(text, said, matcher)
         for said, _ in spoken
     )
     # Where the message had the topic, a memory without it has the detail of some other matter.
@@ -238,6 +240,24 @@ def _read_memory(
     return _reading(match, sure=not (match.detail >= _SOME and on_topic), likely=False)
 
 
+def _is_reworded(matcher: Matcher, fact: Fact, memory: Passage, said: Text) -> bool:
+    """Whether a memory was made from the very words that gave the fact, and has its own in place of those it lacks."""
+    origin = made_from(matcher, memory)
+    if origin is None or origin.source not in matters(matcher, said.source):
+        return False
+    text, detail = matcher.text(memory.text), [token for token, _ in fact.detail if not token.light]
+    given = [token for token in detail if origin.whole.has(token)]
+    lacking = [token for token in given if not text.whole.has(token)]
+    if 2 * len(given) < sum(map(said.whole.has, detail)) or any(token.is_value for token in lacking):
+        return False
+    own = [token for token in matcher.content(text) if not origin.whole.has(token)]
+    taken = [token for token in matcher.content(text) if origin.whole.has(token)]
+    on_the_fact = not taken or any(map(fact.text.whole.has, taken))
+    if not (given and on_the_fact and len(own) > len(lacking)):
+        return False
+    return not lost_limit(matcher, text, Taken(0, origin, origin), rule=memory.speaker == "rule")
+
+
 def _reading(match: Match, *, sure: bool, likely: bool) -> Reading:
     says = Says.UNSURE if not sure else Says.YES if likely else Says.NO
     return Reading(says, match.words, match.missing, leans_yes=likely and not sure)
@@ -245,9 +265,7 @@ def _reading(match: Match, *, sure: bool, likely: bool) -> Reading:
 
 def _is_telling(fact: Fact) -> bool:
     """Whether the detail points to one matter by itself: it has a name, a value, or only words that are rare here."""
-    return bool(fact.keys) or all(
-        fact.matcher.rarity(token.term) >= _RARE for token, _ in fact.detail if not token.light
-    )
+    return bool(fact.keys) or all(fact.matcher.is_rare(token) for token, _ in fact.detail if not token.light)
 
 
 def _is_elsewhere(fact: Fact, candidate: Passage) -> bool:

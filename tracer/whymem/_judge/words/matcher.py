@@ -16,6 +16,7 @@ _LIGHT_WEIGHT = 0.25
 _OPENING = 400
 # Each takes about 5 kB.
 _MOST_TEXTS = 150_000
+_RARE = 0.7
 _COMMON_ENDINGS = ("ing", "ed", "ly", "tion", "ment", "ness", "ful", "ive", "able", "s")
 
 
@@ -116,6 +117,10 @@ class Matcher:
             count = len(self.memories.places(term)) + len(self.messages.places(term))
             self._rarity[term] = math.log(1 + total / max(count, 1)) / math.log(1 + total)
         return self._rarity[term]
+
+    def is_rare(self, token: Token) -> bool:
+        """Whether a word points to one matter by itself."""
+        return self.rarity(token.term) >= _RARE
 
     def weight(self, token: Token) -> float:
         """How much a token says about which fact is meant."""

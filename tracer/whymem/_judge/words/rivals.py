@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from whymem._judge.questions import Passage, Reading, Readings, RivalsQuestion, Says
-from whymem._judge.words.change import adds_a_fact, is_past, is_target, marks_change, names_a_change
-from whymem._judge.words.compare import Comparison
+from whymem._judge.words.announced import fits_another, read_announced
+from whymem._judge.words.change import abandoned, adds_a_fact, is_past, is_target, marks_change, names_a_change
+from whymem._judge.words.compare import Comparison, counts_the_same
 from whymem._judge.words.dates import is_date
 from whymem._judge.words.denial import denial_words, denies, forbids
 from whymem._judge.words.holders import read_fact, wrong_detail
@@ -66,11 +67,21 @@ def _read(matcher: Matcher, memory: Passage, candidate: Passage) -> Reading | No
         return Reading(Says.NO, repeats=True)
     if rules and _grew_from_objection(matcher, older, newer):
         return Reading(Says.YES)
-    readings = [reading for pair in _pairs(matcher, older, newer) if (reading := _decide(pair, older, newer))]
+    readings = [
+        _COMPATIBLE if _is_doubtful(reading, pair) and fits_another(matcher, older, newer, pair.newer) else reading
+        for pair in _pairs(matcher, older, newer)
+        if (reading := _decide(pair, older, newer))
+    ]
+    readings += read_announced(matcher, older, newer)
     if not readings:
         return None
     worst = max(readings, key=_weight)
     return replace(worst, words=worst.against, against=worst.words) if earlier else worst
+
+
+def _is_doubtful(reading: Reading, pair: Comparison) -> bool:
+    named = any(map(pair.matcher.is_name, pair.slots[0][:1])) and not pair.given_up
+    return pair.changed and (not reading.sure or (reading.likely and (named or len(pair.subject) < 2)))
 
 
 def _grew_from_objection(matcher: Matcher, older: Passage, newer: Passage) -> bool:
@@ -183,12 +194,7 @@ def _by_slots(pair: Comparison, older: Passage, newer: Passage) -> Reading | Non
     if pair.changed and not same_write and (reading := _by_change(pair)):
         return reading
     if pair.overlap < _RELATED:
-        # Talk is loose: two words of the subject, and another number.
-        numbers = all(
-            any(token.kind is Kind.NUMBER and not is_date(token) for token in own) for own in (pair.ours, pair.theirs)
-        )
-        loose = not newer.is_memory and len(pair.subject) > 1 and numbers and not is_past(pair.older)
-        return Reading(Says.UNSURE) if loose else None
+        return None
     first, second = pair.slots
     # A habit may be on two days, or have moved.
     if first and first[0].kind is Kind.WEEKDAY and len(pair.subject) > 1 and pair.room_for_many and not same_write:
@@ -260,6 +266,13 @@ def _by_change(pair: Comparison) -> Reading | None:
         )
     if pair.given_up and pair.theirs and (first or len(pair.ours) <= 1):
         return Reading(Says.YES, surfaces(second or pair.theirs), surfaces(pair.given_up))
+    # "From 7:30 to 8" is no change of what was at 6:30.
+    if (
+        not pair.given_up
+        and any(token.is_value and token in second for token in abandoned(new))
+        and len(pair.subject) < 3
+    ):
+        return None
     targets = [token for token in pair.theirs if token.is_key and is_target(new, new.tokens[token.place])]
     if first and first[0].is_value:
         reading = _changed_value(pair, targets)
@@ -284,7 +297,7 @@ def _by_change(pair: Comparison) -> Reading | None:
         and sum(not token.is_value for token in pair.rest[1]) <= 2
     )
     counted = any(
-        target.kind is token.kind is Kind.NUMBER and not (token.role or target.role)
+        target.kind is token.kind is Kind.NUMBER and token.plural and target.plural
         for target in targets
         for token in pair.ours
     )
@@ -299,11 +312,12 @@ def _changed_value(pair: Comparison, targets: list[Token]) -> Reading | None:
         token in targets and token.clause in clauses and (token.role or len(pair.subject) > 1) for token in second
     )
     plainly = len(pair.subject) > 2 or (
-        pair.overlap >= _SAME_SUBJECT and (len(pair.subject) > 1 or len(pair.rest[1]) <= 2)
+        pair.overlap >= _SAME_SUBJECT and (len(pair.subject) > 1 or max(map(len, pair.rest)) <= 2)
     )
     # A mere "now" does not tie a value in another clause to the subject.
     tied = any(token.clause in clauses or token.role or names_a_change(pair.newer) for token in alike)
-    if retargeted or (plainly and tied and pair.overlap >= _RELATED):
+    counted = counts_the_same([(old, new) for old in first for new in second], pair.newer)
+    if counted and (retargeted or (plainly and tied and pair.overlap >= _RELATED)):
         return Reading(Says.YES)
     if pair.subject and (alike or names_a_change(pair.newer)):
         return Reading(Says.UNSURE, leans_yes=len(pair.subject) > 1 or any(token in targets for token in second))
@@ -370,7 +384,9 @@ def _disputed(matcher: Matcher, asked: RivalsQuestion, candidate: Passage) -> Re
     asked_of = [
         token for text in (question, fact.text) if text for token in matcher.content(text) if not token.is_value
     ]
-    on_topic = bool(pair.subject) or all(any(map(text.whole.has, asked_of)) for text in (wrong, right))
+    # The candidate is known to hold the fact, in whatever words.
+    of_the_fact = sum(wrong.whole.has(token) for token in matcher.content(fact.text) if not token.is_value) > 1
+    on_topic = bool(pair.subject) or of_the_fact or all(any(map(text.whole.has, asked_of)) for text in (wrong, right))
     words = surfaces(theirs), surfaces(ours)
     alike = pair.overlap >= _SAME_SUBJECT or min(len(rest), len(pair.theirs) - len(theirs)) <= 1
     if pair.given_up or (

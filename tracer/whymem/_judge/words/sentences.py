@@ -4,18 +4,22 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from whymem._judge.questions import Passage
 from whymem._judge.words.matcher import Matcher
-from whymem._judge.words.text import MOST_TEXTS_KEPT
+from whymem._judge.words.text import MOST_TEXTS_KEPT, Text
 
 # Both patterns begin with plain characters, which lets the engine skip through a long text.
 _BREAK = re.compile(
     r"[\n \t。！？；](?:(?<=[。！？；])(?P<mark>)|(?<=\n)\n*|(?:(?<=[.!?].)|(?<=[.!?][\"”’)].))(?<!\b[A-Z]\..)"
-    r"(?<!\b(?:Mr|Ms|Dr|St|vs|No)\..)(?<!\bMrs\..)(?<!\.[a-z]\..)(?<!^\d\..)(?<!\s\d\..(?=[a-zä]))[ \t]*)",
+    r"(?<!\b(?:Mr|Ms|Dr|St|vs|No)\..)"
+    r"(?<!\bno\..(?=\d))(?<!\bMrs\..)(?<!\.[a-z]\..)(?<!^\d\..)(?<!\s\d\..(?=[a-zä]))[ \t]*)",
     re.MULTILINE,
 )
 _MARKUP = re.compile(r"\*\*|```\w*|`|\n(?!\*\*)[ \t]*(?:[-*•>#]+|\d{1,2}[.)])[ \t]+")
 _BODY = re.compile(r"\s*(?:(?:[-*•>#]+|\d{1,2}[.)])[ \t]+)?(.*\S)\s*", re.DOTALL)
 _LONGEST_SENTENCE = 600
+SHORT = 30
+"""A text of more tokens is on so many matters that its words meet any other's by chance."""
 
 
 def sentences(text: str) -> list[str]:
@@ -29,6 +33,24 @@ def _split(text: str) -> list[str]:
 
 
 _split_short, _split_long = lru_cache(MOST_TEXTS_KEPT)(_split), lru_cache(16)(_split)
+
+
+def matters(matcher: Matcher, text: str) -> list[str]:
+    """The runs of sentences between which a speaker turns to something else, with an "also" or a "by the way"."""
+    runs: list[str] = []
+    for sentence in sentences(text):
+        read = matcher.text(sentence)
+        aside = any(not start for start, _ in read.cues("asides")) or "also" in read.folded.split()[:3]
+        runs.append(sentence if aside or not runs else f"{runs.pop()} {sentence}")
+    return runs
+
+
+def made_from(matcher: Matcher, memory: Passage) -> Text | None:
+    """The matter of a short message that a memory was made from."""
+    sources = (source.text for source in memory.before if source.speaker != "assistant")
+    short = (source for source in sources if len(matcher.text(source).tokens) <= SHORT)
+    parts = (matcher.text(part) for source in short for part in matters(matcher, source))
+    return max(parts, key=lambda part: matcher.share(matcher.text(memory.text), part), default=None)
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from datetime import timedelta
-from itertools import pairwise
 
 from whymem._judge.questions import Distortion, Passage, Reading, Readings, Says, SourcesQuestion, Sourcing
 from whymem._judge.words.change import current_tokens, is_past, marks_change
@@ -13,17 +12,18 @@ from whymem._judge.words.denial import denies
 from whymem._judge.words.detect import detect_language
 from whymem._judge.words.distortion import find_distortion
 from whymem._judge.words.facts import STATED, Fact
+from whymem._judge.words.limits import Taken, lost_limit
 from whymem._judge.words.matcher import Matcher, surfaces
-from whymem._judge.words.sentences import sentences
+from whymem._judge.words.sentences import SHORT, sentences
 from whymem._judge.words.source_text import SourceText
 from whymem._judge.words.speech import agrees
 from whymem._judge.words.text import Bag, Text
 from whymem._judge.words.tokens import Kind, Token
-from whymem._judge.words.wording import crossed
+from whymem._judge.words.wording import crossed, other_periods
 
-_ABOUT_THE_AGENT = re.compile(r"(?i)\b(assistant|agent|was (told|advised|given|recommended|shown))\b")
+_ABOUT_THE_AGENT = re.compile(r"(?i)\b(assistant|agent|ai|was (told|advised|given|recommended|shown))\b")
 _ANOTHER = re.compile(r"(?:,| and| but| while) (?=(?:my|our) \w+ (?:is|are|has|have|\w+s)\b)")
-_ON_THE_MIND = re.compile(r"(?i)\bthinking (?:about|of) (?:the|my|our)\b")
+_GRANTED = re.compile(r"\b(?:will|(?:is|are) (?:due|\w+ing)|(?:has|have) been)\b")
 _BEARS_OUT = 0.5
 _LITTLE = 0.25
 _MOST_SENTENCES = 60
@@ -39,25 +39,55 @@ def read_sources(matcher: Matcher, asked: SourcesQuestion) -> Sourcing:
     ):
         return Sourcing(_without_shared_words(matcher, asked), Says.UNSURE)
     sources = {index: Reading(Says.YES, words) for index, words in enumerate(shared)}
-    taken = list(_sentences_taken(matcher, memory, asked))
-    if distortion := _distortion(matcher, memory, asked) or _one_off(memory, asked, taken):
-        faithful = Says.UNSURE if _only_seems(distortion, asked) else Says.NO
-    else:
-        index, source = taken[0] if taken else (0, memory)
-        distortion = _swap(matcher, memory, source, index) or _wrong_part(matcher, memory, source, index)
-        in_doubt = distortion or _in_doubt(matcher, memory, asked, [text for _, text in taken])
-        faithful = Says.UNSURE if in_doubt else Says.YES
+    if (reply := _agents_addition(matcher, memory, asked)) is not None:
+        turn = asked.candidates[reply]
+        own = {reply: Reading(Says.YES, matcher.shared_words(memory, matcher.text(turn.text)))}
+        accepted = any(agrees(matcher.text(after.text)) for after in turn.after[:1])
+        return Sourcing(own | sources, Says.YES, None, Says.YES if accepted else Says.NO)
+    faithful, distortion = _faithful(matcher, memory, asked)
     return Sourcing(sources, faithful, distortion, _confirmed(matcher, memory, asked))
 
 
+def _faithful(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> tuple[Says, Distortion | None]:
+    taken = list(_sentences_taken(matcher, memory, asked))
+    limits = [lost_limit(matcher, memory, part, rule=asked.memory.speaker == "rule") for part in taken]
+    # One source that sets no limit bears the memory out, as does the same request on several occasions.
+    parent = asked.candidates[0].is_memory
+    lost = next(filter(None, limits), None) if asked.presumed <= 2 and (parent or all(limits)) else None
+    if distortion := _distortion(matcher, memory, asked) or (lost.how if lost and lost.sure else None):
+        return Says.UNSURE if _only_seems(distortion, asked) else Says.NO, distortion
+    index, source = (taken[0].index, taken[0].sentence) if taken else (0, memory)
+    distortion = _swap(matcher, memory, source, index) or _wrong_part(matcher, memory, source, index)
+    distortion = distortion or (lost.how if lost else None)
+    in_doubt = distortion or _in_doubt(matcher, memory, asked, [part.sentence for part in taken])
+    return Says.UNSURE if in_doubt else Says.YES, distortion
+
+
+def _agents_addition(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> int | None:
+    """The agent's reply to the presumed source, if the source gave only the occasion and the reply gave the fact."""
+    source = asked.candidates[0]
+    reply = next(
+        (i for i, turn in enumerate(asked.candidates) if source.after and turn.text == source.after[0].text), None
+    )
+    if asked.cited or reply is None or source.speaker != "user" or _ABOUT_THE_AGENT.search(memory.source):
+        return None
+    turn = asked.candidates[reply]
+    spoken = [matcher.text(other.text) for other in (*asked.candidates, *source.before) if other.speaker != "assistant"]
+    text, content = matcher.text(turn.text), matcher.content(memory)
+    added = [
+        token for token in content if text.stated.has(token) and not any(other.whole.has(token) for other in spoken)
+    ]
+    promises = any(word in ("i", "we", "you") for _, word in text.small_words) and len(text.tokens) <= SHORT
+    # Without a value of its own, the reply may only have put the user's wish in better words.
+    granted = len(added) > 1 and bool(_GRANTED.search(memory.folded))
+    enough = any(token.is_value and not is_date(token) for token in added) or granted
+    return reply if turn.speaker == "assistant" and promises and enough and not _is_work(turn) else None
+
+
 def _only_seems(distortion: Distortion, asked: SourcesQuestion) -> bool:
-    """Whether a difference is of a kind that words often get wrong."""
+    """A long turn is full of names and numbers, and any of them looks like the memory's gone wrong."""
     turn = asked.candidates[distortion.source]
-    # A long turn is full of names and numbers, and any of them looks like the memory's gone wrong.
-    if not asked.cited and (_is_work(turn) or turn.whole):
-        return True
-    # One may think about a thing without weighing whether to do it.
-    return distortion.kind == "maybe" and bool(_ON_THE_MIND.search(turn.text))
+    return not asked.cited and (_is_work(turn) or turn.whole is not None)
 
 
 def _in_context(matcher: Matcher, memory: Text, source: Passage) -> bool:
@@ -118,9 +148,6 @@ def _distortion(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> Disto
         )
 
     found = find_distortion(memory, [_source_text(matcher, source) for source in presumed], matcher, said_elsewhere)
-    # "9.30" is "9:30".
-    if found and (digits := re.findall(r"\d+", "".join(found.memory_words))) and len(digits) > 1:
-        found = None if digits == re.findall(r"\d+", "".join(found.source_words)) else found
     if found is None or asked.cited:
         return found
     # Another value of another person is another fact.
@@ -152,42 +179,15 @@ def _distortion(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> Disto
     return None if excused else found
 
 
-def _sentences_taken(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> Iterator[tuple[int, Text]]:
+def _sentences_taken(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> Iterator[Taken]:
     """The sentence of each source that the memory has most of. Behind a parent memory, that of its own source too."""
     for index, source in enumerate(asked.candidates[: asked.presumed]):
         for passage in (source, *source.before) if source.is_memory else (source,):
             texts = [matcher.text(part) for part in sentences(passage.text)[:_MOST_SENTENCES]]
             best = max(texts, key=lambda text: matcher.share(memory, text), default=None)
-            if (
-                best
-                and passage.speaker != "assistant"
-                and len(matcher.shared_words(memory, best)) >= (2 if len(matcher.content(memory)) > 3 else 1)
-            ):
-                yield index, best
-
-
-def _one_off(memory: Text, asked: SourcesQuestion, taken: list[tuple[int, Text]]) -> Distortion | None:
-    """What was said of one occasion is stored as a habit, without the occasion."""
-    if not (memory.cues("habits") or asked.memory.speaker == "rule") or any(text.cues("habits") for _, text in taken):
-        return None
-    limits = [(index, _occasion(memory, text)) for index, text in taken]
-    # The same request on several occasions is fair ground for a habit.
-    return next(
-        (Distortion("one_off", index, (), (limit,)) for index, limit in limits if limit and asked.presumed <= 2), None
-    )
-
-
-def _occasion(memory: Text, source: Text) -> str | None:
-    """The words that limit a source to one occasion, if the memory has dropped them."""
-    for start, end in [] if memory.cues("occasions") else source.cues("occasions"):
-        noun = next(
-            (token for token in source.tokens if token.start >= end and token.clause == source.clause_at(start)), None
-        )
-        words = source.folded[start:end]
-        # "For this" is everyday talk, unless a "just" goes with it and the memory has lost what it was for.
-        if not words.endswith("this") or (" just " in f" {source.folded}" and not (noun and memory.whole.has(noun))):
-            return words
-    return None
+            least = 2 if len(matcher.content(memory)) > 3 and len(texts) > 1 else 1
+            if best and passage.speaker != "assistant" and len(matcher.shared_words(memory, best)) >= least:
+                yield Taken(index, best, matcher.text(passage.text), passage.is_memory, passage is not source)
 
 
 def _in_doubt(matcher: Matcher, memory: Text, asked: SourcesQuestion, taken: list[Text]) -> bool:
@@ -202,7 +202,11 @@ def _in_doubt(matcher: Matcher, memory: Text, asked: SourcesQuestion, taken: lis
     # Dates are resolved and numbers worked out, so only a value with nothing of its kind to come from is doubted.
     if any(token.is_value and not is_date(token) and not known.has(token) for token in content) and not known.values:
         return True
-    if taken and _other_count(memory, taken[0], known):
+    if taken and _other_count(
+        memory,
+        taken[0],
+        [matcher.text(turn.text) for turn in turns if len(matcher.shared_words(memory, matcher.text(turn.text))) > 1],
+    ):
         return True
     if not taken:
         main = matcher.text(asked.candidates[0].text)
@@ -216,34 +220,25 @@ def _in_doubt(matcher: Matcher, memory: Text, asked: SourcesQuestion, taken: lis
         kept = [token for token in memory.tokens if not token.is_key]
         if any(text.negations and 2 * sum(map(text.whole.has, kept)) >= len(kept) for text in taken[:3]):
             return True
-    return any(
-        _may_be_limited(matcher, memory, text) or _may_be_flipped(matcher, memory, text)
-        for text in taken[: 3 if parent else 1]
-    )
+    return any(_may_be_flipped(matcher, memory, text) for text in taken[: 3 if parent else 1])
 
 
-def _other_count(memory: Text, source: Text, known: Bag) -> bool:
-    """Whether the memory has a count from nowhere, and lacks the source's count of something that it names."""
-    invented = any(token.kind is Kind.NUMBER and not token.role and not known.has(token) for token in memory.tokens)
-    counts = (
-        (number, noun) for number, noun in pairwise(source.tokens) if number.kind is Kind.NUMBER and number.plural
-    )
-    return invented and any(memory.whole.has(noun) and not memory.whole.has(number) for number, noun in counts)
-
-
-def _may_be_limited(matcher: Matcher, memory: Text, source: Text) -> bool:
-    """Whether a hedge or an occasion in the source is missing from a memory that states a plain fact."""
-    kept = memory.cues("tentative") or memory.cues("hedges") or memory.cues("undecided") or memory.negations
-    hedged = (source.cues("hedges") or source.cues("undecided")) and not kept and not source.cues("past")
-    widened = source.cues("occasions") and memory.cues("habits") and not source.cues("habits")
-    limited = (widened or _occasion(memory, source)) and not is_past(memory)
-    return bool(limited or (hedged and matcher.share(memory, source) >= _LITTLE))
+def _other_count(memory: Text, source: Text, on_topic: list[Text]) -> bool:
+    """Whether the memory has a number from nowhere, and lacks one of the source's that no other memory took."""
+    if source.cues("arithmetic") or other_periods(memory, source):
+        return False
+    numbers = (token for token in memory.tokens if token.kind is Kind.NUMBER and not is_date(token))
+    invented = any(not any(text.whole.has(number) for text in (source, *on_topic)) for number in numbers)
+    lacking = [token for token in source.tokens if token.kind is Kind.NUMBER and not memory.whole.has(token)]
+    nouns = [token.plural and memory.whole.has(source.tokens[token.place + 1]) for token in lacking]
+    return invented and (any(nouns) or (len(lacking) == 1 and len(source.tokens) <= SHORT / 2))
 
 
 def _may_be_flipped(matcher: Matcher, memory: Text, source: Text) -> bool:
     """A memory in the past tense tells of what was asked, and need not repeat its denial."""
     flipped = denies(source, memory, matcher) or denies(memory, source, matcher)
-    return flipped and len(Comparison(matcher, source, memory).theirs) <= 1 and not is_past(memory)
+    both = memory.is_negative_at(memory.tokens) and source.is_negative_at(source.tokens)
+    return flipped and not both and len(Comparison(matcher, source, memory).theirs) <= 1 and not is_past(memory)
 
 
 def _swap(matcher: Matcher, memory: Text, source: Text, index: int) -> Distortion | None:
@@ -252,8 +247,18 @@ def _swap(matcher: Matcher, memory: Text, source: Text, index: int) -> Distortio
     first, second = pair.slots
     if not pair.same_frame or any(pair.rest) or first[0].is_value or len(first) != len(second):
         return None
+    # Between a subject and the very detail that was said, another word is another verb for the same thing.
+    detail = [token for token in pair.shared if token.place > first[-1].place]
+    if not first[0].is_key and (len(detail) > 2 or any(token.is_key for token in detail)):
+        return None
+    if all(map(_abbreviates, first, second)):
+        return None
     kind = "name" if first[0].is_key else "value"
     return None if source.negations or memory.negations else Distortion(kind, index, surfaces(second), surfaces(first))
+
+
+def _abbreviates(short: Token, long: Token) -> bool:
+    return not short.is_key and bool(re.match(".*".join(map(re.escape, short.surface.lower())), long.surface.lower()))
 
 
 def _wrong_part(matcher: Matcher, memory: Text, source: Text, index: int) -> Distortion | None:

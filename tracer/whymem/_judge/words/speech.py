@@ -15,8 +15,16 @@ def admissions(answer: Text) -> set[int]:
     itself = {answer.clause_at(start) for start, word in answer.small_words if word in ("i", "me")}
     clauses |= itself & answer.clauses_with("knowing") & answer.negations.keys()
     sorry = answer.clauses_with("apologies")
+    own = {
+        answer.clause_at(start)
+        for start, word in answer.small_words
+        if word in ("i", "we", "there", "that", "no", "nothing")
+    }
+    spoken = own & {
+        token.clause for token in answer.tokens if not any(a <= token.start < b for a, b in answer.cues("apologies"))
+    }
     # After an apology, a denial is about what the agent has. A "no" before it answers the question.
-    denials = {clause for clause in answer.negations if sorry and clause >= min(sorry)}
+    denials = {clause for clause in answer.negations if sorry and clause >= min(sorry)} & spoken
     clauses |= {
         clause for clause in denials if not any(token.is_key and token.clause == clause for token in answer.tokens)
     }

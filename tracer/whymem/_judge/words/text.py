@@ -59,7 +59,8 @@ class Text:
         harmless = self.cues("not_negations") if found else []
         by_clause: dict[int, list[tuple[int, int]]] = {}
         for start, end in found:
-            if not any(first < end and start < last for first, last in harmless):
+            numbered = self.folded.startswith("no. ", start) and self.folded[end + 2 : end + 3].isdigit()
+            if not numbered and not any(first < end and start < last for first, last in harmless):
                 by_clause.setdefault(self.clause_at(start), []).append((start, end))
         return by_clause
 

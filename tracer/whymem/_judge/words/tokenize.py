@@ -47,7 +47,12 @@ _QUESTION_OPENERS = (
     *("what", "which ", "where", "when ", "who ", "how", "why ", "any ", "¿"),
     *("can ", "could ", "should ", "would ", "will ", "do ", "does ", "is ", "are "),
 )
+_UNMARKED_QUESTION = re.compile(
+    r" *(?:(?:can|could|should|do|did|does|is|are) (?:i|we|you|they|he|she|there) |what'?s |where'?s |when'?s "
+    r"|(?:what|where|when|who|which|why|how) (?:do|does|did|is|are|should|can|many|much|long) )"
+)
 _BEFORE_A_YEAR = re.compile(r"\b(?:in|since|of|from|until|by|born|year|en|de|em|nel|seit|im|в) $")
+_DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-3])\.([0-5]\d)")
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "no", "vs", "sr", "sra", "e", "g", "i"})
 _CALENDAR = {
     "月": "month",
@@ -106,6 +111,7 @@ class _Scanner:
                 self._word(found)
             else:
                 getattr(self, "_number" if kind == "ending" else f"_{kind}")(found)
+        self._ask_without_a_mark()
         self._settle_numbers()
         return Tokenized(self.folded, self.tokens, self.clauses, self.small_words)
 
@@ -142,6 +148,12 @@ class _Scanner:
                     break
         self._new_clause(found.end(), sentence=True)
         self.opening = found[0] != ";"
+
+    def _ask_without_a_mark(self) -> None:
+        """People leave the question mark off the last sentence that they type."""
+        for clause in self.clauses[-3:]:
+            if clause.sentence == self.clauses[-1].sentence and _UNMARKED_QUESTION.match(self.folded, clause.start):
+                clause.asks = True
 
     def _plain_before(self, clause: Clause) -> bool:
         first = next(other for other in self.clauses if other.sentence == clause.sentence)
@@ -271,6 +283,9 @@ class _Scanner:
             number, end = number * float(power[1].replace("grand", "1000")), end + power.end()
         token = self._add(Token(numbers.number_term(number), self.text[start:end], start, Kind.NUMBER))
         self.resume = end
+        if not currency and (clock := _DOTTED_CLOCK.fullmatch(found[0])):
+            time = numbers.clock_token(int(clock[1]), int(clock[2]), None, found[0], start)
+            token.forms = (time.term, *(form for form in time.forms if form[0] == "@"))
         if numbers.is_ordinal_ending(ending):
             token.role = "ordinal"
         elif ending and ending != "s" and not self._unit(token, number, ending):

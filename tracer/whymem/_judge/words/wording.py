@@ -93,7 +93,7 @@ def opposed(first: Token, second: Token, matcher: Matcher) -> bool:
 def different_people(first: Text, second: Text, matcher: Matcher) -> bool:
     def subject(text: Text) -> set[str]:
         opening = text.tokens[:3]
-        kin = {token.term for token in opening if token.term in matcher.lexicon.relations}
+        kin = {token.term for token in opening if token.term in matcher.lexicon.relations and token.kind is Kind.WORD}
         named = [token.term for token in opening if token.term in matcher.authors] if len(matcher.authors) > 1 else []
         return kin | set(named[:1])
 

@@ -9,21 +9,22 @@ LANGUAGE = Language(
     a an the and or but so if then than that this these those there here it its i me my mine myself we us our ours
     ourselves you your yours yourself he him his himself she her hers herself they them their theirs themselves itself
     am is are was were be been being do does did doing have has had having will would shall should can could may might
-    must of in on at to for from by with as into onto about over under up down out off through via per upon within
-    what which who whom whose when where why how whether while because since although though also too very just not no
-    nor never none cannot any some each every all both either neither such own same other another more most much many
-    yes yeah yep ok okay oh ah hey hi hello well please pls etc mr mrs ms dr s t ll re ve d m whenever wherever without
-    don doesn didn isn aren wasn weren hasn haven hadn wouldn shouldn couldn mustn ain let lets gonna wanna gotta
-    something anything nothing everything someone anyone nobody everyone lately
+    must of in on at to for from by with as into onto about over under up down out off through via per upon within what
+    which who whom whose when where why how whether while because since although though also too very just not no nor
+    never none cannot any some each every all both either neither such own same other another more most much many yes
+    yeah yep ok okay oh ah hey hi hello well please pls etc mr mrs ms dr s t ll re ve d m whenever wherever without don
+    doesn didn isn aren wasn weren hasn haven hadn wouldn shouldn couldn mustn ain let lets gonna wanna gotta something
+    anything nothing everything someone anyone nobody everyone lately dont doesnt didnt cant wont isnt aint im ive thats
+    theres ur abt shd thru btw tho
     """,
     light="""
-    get go make take give put come keep say tell ask want need use set like know think see look find seem mean try
-    thing stuff way kind sort type lot bit really quite pretty actually currently now still already always usually
-    often sometimes ever again even only recently today nowadays anymore around roughly approximately nearly
-    almost exactly right sure call name number mention state note describe express share feel believe fall sit lie stand
-    run cost total happen occur hold remain become stay turn read time day due new current including especially various
-    specific particular able one after before during until till between back away along together called named located
-    based situated according done remember recall record information detail everywhere definitely certainly simply
+    get go make take give put come keep say tell ask want need use set like know think see look find seem mean try thing
+    stuff way kind sort type lot bit really quite pretty actually currently now still already always usually often
+    sometimes ever again even only recently today nowadays anymore around roughly approximately nearly almost exactly
+    right sure call name number mention state note describe express share feel believe fall sit lie stand run cost total
+    happen occur hold remain become stay turn read time day due new current including especially various specific
+    particular able one after before during until till between back away along together called named located based
+    situated according done remember recall record information detail everywhere definitely certainly simply
     """,
     pleasantries="""
     thanks thank cheers ta bye goodbye goodnight morning evening afternoon night welcome lovely great good nice cool
@@ -58,8 +59,8 @@ LANGUAGE = Language(
     relations="""
     mother father parent sister brother sibling son daughter child kid wife husband partner spouse girlfriend boyfriend
     fiance fiancee aunt uncle niece nephew cousin grandmother grandfather grandson granddaughter friend colleague
-    coworker boss manager neighbour flatmate roommate housemate landlord landlady tenant client teammate twin ex
-    stepson stepdaughter stepmother stepfather godson goddaughter mate lodger apprentice intern
+    coworker boss manager neighbour flatmate roommate housemate landlord landlady tenant client teammate twin ex stepson
+    stepdaughter stepmother stepfather godson goddaughter mate lodger apprentice intern
     """,
     loose_relations="""
     friend colleague coworker neighbour mate partner teammate flatmate roommate housemate child kid parent ex twin
@@ -70,12 +71,12 @@ LANGUAGE = Language(
     second_person="you your yours",
     breaks="but though although however whereas because so while",
     joins="and with plus then",
-    negations="not no never none neither nor nothing nobody cannot without *n't dont doesnt didnt cant wont isnt",
+    asides="also and oh btw by_the_way plus anyway ps separately unrelated another_thing",
+    negations="not no never none neither nor nothing nobody cannot without *n't dont doesnt didnt cant wont isnt aint",
     refusals="""
     avoid* stop stops stopped quit quits quitting giving_up refuse* hate* dislike* loathe* detest* ban bans banned
-    forbid* prohibit* skip skips skipped exclude* omit* gave_up given_up give_up
-    gives_up cancelled canceled leave_out leaves_out
-    left_out
+    forbid* prohibit* skip skips skipped exclude* omit* gave_up given_up give_up gives_up cancelled canceled leave_out
+    leaves_out left_out off_limits exempt_from
     """,
     aversions="""
     free off out lack* unable unknown unavailable unwilling against rather instead over away only except non former*
@@ -91,35 +92,63 @@ LANGUAGE = Language(
     exceptions="until till unless before except than enough yet",
     hedges="""
     maybe perhaps possibly might i_may we_may thinking_of thinking_about considering toying tempted wondering mulling
-    debating undecided not_sure unsure haven't_decided not_decided one_day someday
-    some_day i'd_love_to would_love_to what_if a_chance pondering contemplating could_be might_be
-    i_suspect talk_of may_be may_have may_well hoping_to
+    debating undecided not_sure unsure haven't_decided not_decided one_day someday some_day i'd_love_to would_love_to
+    what_if a_chance pondering contemplating could_be might_be i_suspect talk_of may_be may_have may_well hoping_to
     hopefully hoped_for i'd_like_to looking_into rumour* rumor* not_yet not_there_yet
     """,
     undecided="""
     nothing's_decided nothing's_settled nothing's_final nothing's_confirmed nothing's_booked nothing's_signed
     nothing_is_decided nothing_is_settled nothing_decided nothing_definite nothing_firm nothing_official not_decided
     haven't_decided hasn't_decided undecided not_sure_yet not_confirmed not_final we'll_see up_in_the_air too_early_to
-    just_an_idea only_an_idea just_a_thought no_promises don't_quote_me no_decision made_up_my_mind early_days
+    just_an_idea only_an_idea just_a_thought no_promises don't_quote_me no_decision made_up_my_mind early_days who_knows
+    dunno long_shot hypothetical* not_saying
     """,
+    on_the_mind="""
+    thinking_about_the thinking_about_my thinking_about_our thinking_of_the thinking_of_my thinking_of_our
+    """,
+    aims="hoping_to hopefully looking_into i'd_like_to i'd_love_to would_love_to",
     tentative="""
-    may might could would if when whenever whether consider* think* thought plan* want* hope* hoping intend* aim*
-    interest* explor* look* wish* dream* idea possib* potential* perhaps maybe likely probabl* unsure undecided tempt*
-    wonder* contemplat* debat* weigh* mull* toy* suspect* believ* suggest* propos* tentativ* eventual* future open_to
-    goal* option* offer* invit*
+    may might could would if when whenever whether consider* think* thought plan plans planned planning want* hope*
+    hoping intend* aim* interest* explor* look* wish* dream* idea possib* potential* perhaps maybe likely probabl*
+    unsure undecided tempt* wonder* contemplat* debat* weigh* mull* toy* suspect* believ* suggest* propos* tentativ*
+    eventual* future open_to goal* option* offer* invit*
     """,
     changes="""
     now no_longer anymore any_more instead actually correction these_days nowadays from_now from_today from_here
-    going_forward from_next as_of_today i_meant scratch_that again chang* switch* swapped move moves moved moving
-    relocat* replac* updat* renam* reassign* reschedul* revis* postpon* migrat* upgrad* downgrad* became promot*
-    took_over taken_over takes_over taking_over brought_forward pushed_back raised lowered increas* decreas* reduced
-    transferred
+    going_forward going_fwd from_next as_of_today as_of_this i_meant scratch_that again change changed changing switch*
+    swap* move moves moved moving relocat* replac* update updated updating renam* reassign* reschedul* revis* postpon*
+    migrat* upgrad* downgrad* became promot* took_over taken_over takes_over taking_over brought_forward pushed_back
+    raised lowered increas* decreas* reduced transferred
     """,
-    obligations="must should always only required mandatory has_to have_to needs_to",
+    endings="""
+    quit quits resigned departed left is_leaving gone ended is_over is_off is_done is_out done_with finished_with dead
+    retired dropped ditched scrap* removed cancelled canceled discontinu* decommission* deprecated shut_down
+    switched_off stepped_down stepped_back on_leave no_longer no_more
+    """,
+    unchanged="stay stays staying remain* unchanged still as_is as_before as_always as_usual sticking no_change",
+    obligations="must should always only requir* mandatory has_to have_to needs_to",
     occasions="""
-    this_once just_once for_this_one for_that_one this_time one-off one_off just_for just_this only_for for_this
-    for_today today_only only_today for_now temporar* as_an_exception
+    this_once just_this_once just_once for_this_one for_that_one just_for_this one-off one_off one-time for_today
+    for_tonight today_only only_today tonight_only this_week_only as_an_exception
     """,
+    this_occasion="""
+    this_one this_time for_this just_for just_this only_for today tonight this_week this_morning this_afternoon for_now
+    temporar*
+    """,
+    all_clear="""
+    fine safe safely okay allowed good_to no_need nothing_to no_problem a_problem there's_no there_is_no there_are_no
+    you_can can_go can_have go_ahead
+    """,
+    absolutes="""
+    even including included everywhere whatever regardless any_circumstance* no_exception* without_exception no_matter
+    at_all_times in_all_cases in_every_case for_any_reason
+    """,
+    allowances="""
+    but though tho except* unless fine ok okay acceptable accept accepts don't_mind doesn't_mind not_mind if_you_can
+    if_possible when_you_can where_possible when_possible try_to try_not ideally would_rather 'd_rather prefer* may
+    case_by_case we_can you_can generally usually normally last_resort
+    """,
+    attitudes="prefer* like likes love loves enjoy* want wants wish* think thinks believe* feel feels reckon* suggest*",
     habits="always never prefer* usually every whenever generally typically policy standard default habit* routinely",
     replacing="instead_of rather_than up_from down_from in_place_of dropped ditched replacing replaces",
     background="after since because although despite which so when while",
@@ -138,16 +167,15 @@ LANGUAGE = Language(
     no_information no_info no_mention no_note* no_detail* no_data no_memor* no_relevant no_specific not_mentioned
     not_specified not_stated not_recorded not_provided not_provide not_contain not_mention not_specify not_available
     nothing_on nothing_about nothing_in nothing_i nothing_saved nothing_stored nothing_recorded nothing_here on_file
-    not_which not_where not_when not_who not_what not_how i_only_have i_only_know all_i_have all_i_know
-    no_clue
-    is_unavailable are_unavailable trouble_reaching trouble_accessing
-    none_that_i that_i_know_of not_that_i haven't_told never_told haven't_mentioned never_mentioned haven't_said
-    didn't_tell not_aware remind_me can't_confirm cannot_confirm can't_answer can't_access can't_reach can't_check
-    i_haven't_got i_can't i_cannot i_couldn't not_on_record not_seeing
+    not_which not_where not_when not_who not_what not_how i_only_have i_only_know all_i_have all_i_know no_clue
+    is_unavailable are_unavailable trouble_reaching trouble_accessing none_that_i that_i_know_of not_that_i haven't_told
+    never_told haven't_mentioned never_mentioned haven't_said didn't_tell not_aware remind_me can't_confirm
+    cannot_confirm can't_answer can't_access can't_reach can't_check i_haven't_got i_can't i_cannot i_couldn't
+    not_on_record not_seeing
     """,
     courtesies="""
     hi hello hey dear thanks thank_you sorry i'm_sorry i_am_sorry apologies good_morning good_afternoon good_evening
-    glad happy_to welcome you're_welcome let_me_know hope_this hope_that i_hope great_question good_question cheers
+    glad happy welcome you're_welcome let_me_know hope_this hope_that i_hope great_question good_question cheers
     best_regards kind_regards of_course
     """,
     apologies="sorry apolog* i'm_afraid unfortunately",

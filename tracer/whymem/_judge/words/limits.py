@@ -1,0 +1,172 @@
+"""Has a memory lost a limit that its source set: a maybe, an occasion, an exception, or whose view it is?"""
+
+from msgspec import Struct
+
+from whymem._judge.questions import Distortion
+from whymem._judge.words.change import is_past
+from whymem._judge.words.matcher import Matcher, surfaces
+from whymem._judge.words.sentences import SHORT, sentences
+from whymem._judge.words.stance import goes_against
+from whymem._judge.words.text import Text
+from whymem._judge.words.tokens import Token
+from whymem._judge.words.wording import word_before
+
+_SOME = 0.25
+
+
+class Taken(Struct, frozen=True):
+    """The sentence of a source that a memory has most of."""
+
+    index: int
+    sentence: Text
+    message: Text
+    distilled: bool = False
+    """Whether the source is itself a memory."""
+    indirect: bool = False
+    """Whether it is the source of that one. A memory may rightly lack an occasion that a rule must not."""
+
+
+class LostLimit(Struct, frozen=True):
+    how: Distortion
+    sure: bool
+
+
+def lost_limit(matcher: Matcher, memory: Text, taken: Taken, *, rule: bool) -> LostLimit | None:
+    """`rule`: the store keeps the memory as a rule."""
+    if taken.indirect:
+        return _occasion(memory, taken, rule=rule)
+    binds = rule or bool(memory.cues("obligations") or memory.negations or memory.cues("replacing"))
+    found = [
+        _occasion(memory, taken, rule=rule),
+        _maybe(matcher, memory, taken),
+        _view(matcher, memory, taken),
+        _exception(memory, taken) if binds else None,
+    ]
+    return max(filter(None, found), key=lambda lost: lost.sure, default=None)
+
+
+def _context(taken: Taken) -> Text:
+    return taken.message if len(taken.message.tokens) <= SHORT else taken.sentence
+
+
+def _cue(text: Text, *lists: str) -> tuple[str, ...]:
+    return tuple(text.folded[start:end] for name in lists for start, end in text.cues(name))[:1]
+
+
+def _occasion(memory: Text, taken: Taken, *, rule: bool) -> LostLimit | None:
+    """What was said of one occasion is stored without it."""
+    source = taken.sentence
+    if _cue(memory, "occasions", "this_occasion") or is_past(memory) or source.cues("habits"):
+        return None
+    habit = rule or bool(memory.cues("habits"))
+    short = len(source.tokens) <= SHORT / 2
+    if words := _cue(_context(taken) if habit else source, "occasions"):
+        return LostLimit(Distortion("one_off", taken.index, (), words), sure=habit or short)
+    # An order has no "I" or "we", and tells of nothing that happened.
+    personal = source.lexicon.first_person | source.lexicon.possessives
+    order = short and not is_past(source) and not any(word in personal for _, word in source.small_words[:2])
+    wish = memory.cues("attitudes") and not source.cues("attitudes")
+    if (words := _cue(source, "this_occasion")) and (habit or (wish and order)) and "only" not in memory.folded:
+        return LostLimit(Distortion("one_off", taken.index, (), words), sure=order or " just " in f" {source.folded}")
+    return None
+
+
+def _maybe(matcher: Matcher, memory: Text, taken: Taken) -> LostLimit | None:
+    context = _context(taken)
+    # The subject may be in one sentence, and all that the memory says of it in the next.
+    texts = map(matcher.text, sentences(context.source))
+    source = max(
+        texts,
+        key=lambda text: sum(memory.whole.has(t) and not matcher.is_name(t) for t in text.whole.content),
+        default=context,
+    )
+    words = _cue(source, "hedges", "undecided") or _cue(context, "undecided")
+    if not words or _cue(memory, "tentative", "hedges", "undecided") or source.cues("past"):
+        return None
+    if any(memory.folded[start:end] != "without" for cues in memory.negations.values() for start, end in cues):
+        return None
+    shared = [token for token in matcher.content(source) if memory.whole.has(token)]
+    start = min((start for start, _ in source.cues("hedges")), default=len(source.folded))
+    end = min(
+        (at for at, word in source.small_words if at > start and word in source.lexicon.breaks | {"i"}),
+        default=len(source.folded),
+    )
+    doubted = [token for token in shared if start < token.start < end]
+    sure = (
+        context is taken.message and len(doubted) >= max(2, len(shared) - 1) and not _cue(source, "on_the_mind", "aims")
+    )
+    return (
+        LostLimit(Distortion("maybe", taken.index, (), words), sure)
+        if sure or matcher.share(memory, source) >= _SOME
+        else None
+    )
+
+
+def _view(matcher: Matcher, memory: Text, taken: Taken) -> LostLimit | None:
+    """The source gives another person's view or wish, and the memory gives it to someone else."""
+    source, relations = taken.sentence, matcher.lexicon.relations
+    holder = next(iter(memory.cues("attitudes")), None)
+    if holder is None or len(taken.message.tokens) > SHORT or any(token.term in relations for token in memory.tokens):
+        return None
+    about = [token for token in matcher.content(source) if (t := memory.whole.find(token)[1]) and t.start >= holder[1]]
+    if not about:
+        return None
+
+    def is_another(token: Token) -> bool:
+        owned = token.term in relations and word_before(source, token) in ("my", "our", "his", "her", "their")
+        return (owned or matcher.is_name(token)) and not memory.whole.has(token) and token.term not in matcher.owners
+
+    opening = next(token for token in source.tokens if token.clause == about[0].clause)
+    first_person = [at for at, word in source.small_words if word == "i"]
+    if not is_another(opening) or any(
+        source.clauses[opening.clause].start <= at < about[0].start for at in first_person
+    ):
+        return None
+    told = any(
+        opening.start < start < about[0].start for name in ("attitudes", "reports") for start, _ in source.cues(name)
+    )
+    if not (told or opening.term in relations):
+        return None
+    how = Distortion("speaker", taken.index, (memory.tokens[0].surface,), (opening.surface,))
+    return LostLimit(
+        how,
+        sure=matcher.is_name(memory.tokens[0]) or memory.tokens[0].term in matcher.owners or opening.term in relations,
+    )
+
+
+def _exception(memory: Text, taken: Taken) -> LostLimit | None:
+    """A rule is turned round, or its source allowed something that it does not."""
+    context, absolute = _context(taken), _cue(memory, "absolutes")
+    words, the_thing = goes_against(context, memory)
+    if the_thing:
+        sure = bool(absolute) or (taken.distilled and not memory.negations) or "always" in memory.folded
+        return LostLimit(Distortion("other", taken.index, (), surfaces(words)), sure)
+    words, the_thing = goes_against(memory, context)
+    # In talk, a complaint about a thing is reason enough for a rule against it.
+    if the_thing and taken.distilled:
+        return LostLimit(Distortion("other", taken.index, surfaces(words)), sure=not context.negations)
+    allowed = _cue(context, "allowances")
+    kept = any(
+        not any(first <= start < last for first, last in memory.cues("absolutes"))
+        for name in ("allowances", "exceptions")
+        for start, _ in memory.cues(name)
+    )
+    if kept:
+        return None
+    if (
+        absolute
+        and not (allowed or context.negations or _cue(context, "obligations", "absolutes"))
+        and "never" in memory.folded
+    ):
+        return LostLimit(Distortion("other", taken.index, absolute), sure=False)
+    if not allowed:
+        return None
+    if absolute:
+        return (
+            None
+            if context.cues("absolutes")
+            else LostLimit(Distortion("other", taken.index, absolute, allowed), sure=True)
+        )
+    strict = [word for word in ("never", "always") if word in memory.folded.split()]
+    harder = strict and not context.cues("obligations") and "never" not in context.folded
+    return LostLimit(Distortion("other", taken.index, (strict[0],), allowed), sure=False) if harder else None
