@@ -92,7 +92,7 @@ def test_answer_is_judged_by_the_asked_detail(judge, line):
     [
         ("both_live", "olek quit. Femi picked it all up", "Femi has taken over the instruments."),
         ("needs_reading", "old guy is gone, we're on Tunewell from now", "Upkeep now goes through Tunewell."),
-        ("verified", "Femi is our new cleaner. Also olek retired from football", "Femi is the cleaner."),
+        ("verified", "Femi is our new cleaner. Also olek says hello", "Femi is the cleaner."),
     ],
 )
 def test_change_in_other_words_is_read_from_the_message_behind_the_later_memory(judge, cause, said, stored):

@@ -22,6 +22,7 @@ from whymem._judge.words import (
     provenance,
     quoting,
     search,
+    stance,
     topics,
 )
 from whymem._judge.words.detect import detect_language
@@ -335,6 +336,10 @@ class Lookup:
     def marks_change(self, text: str) -> bool:
         """Whether a text announces that something has changed or ended."""
         return change.names_a_change(read := self.matcher.text(text)) or bool(read.negations)
+
+    def is_restriction(self, text: str) -> bool:
+        """Whether a text forbids or demands something."""
+        return stance.binds(self.matcher.text(text))
 
     def has_relative_date(self, text: str) -> bool:
         return dates.has_relative_date(self.matcher.text(text))

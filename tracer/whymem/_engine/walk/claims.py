@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import Relation
 from whymem._engine.walk.case import Case
-from whymem._engine.walk.hits import Served, delivered_by, has_few_hits, hit_of
+from whymem._engine.walk.hits import Served, delivered_by, has_few_hits, hit_of, served_by
 from whymem._engine.walk.rivals import ask_rivals
 from whymem._engine.walk.shortlist import WHOLE, distinct, in_time_order, memories_like, passage
 from whymem._judge.lookup import sentences
@@ -18,6 +18,7 @@ from whymem._model.scopes import sees
 
 _MOST_SENTENCES = 12
 _OWN_TURNS = 4
+_BEST_HITS = 2
 
 
 class Backer(Struct, frozen=True):
@@ -55,10 +56,36 @@ def walk_claims(case: Case, answer: Answer, text: str) -> list[WalkedClaim]:
     records: list[Memory | Message] = [*in_time_order(possible_backers(case, text)), *_own_turns(case, answer)]
     asked = ClaimsQuestion(text, case.question, tuple(passage(case, record, text) for record in records))
     claims = case.judge.claims(case.lookup, asked)
-    return [
+    walked = [
         replace(resolve_claim(case, claim, records), asked=(asked, claims, number))
         for number, claim in enumerate(claims)
     ]
+    unseen = () if case.judge.reads_meaning else _unheeded_rules(case, walked, records)
+    return [
+        claim if claim.behind or claim.against or claim.said_here else replace(claim, against=unseen)
+        for claim in walked
+    ]
+
+
+def _unheeded_rules(case: Case, claims: list[WalkedClaim], records: Sequence[Memory | Message]) -> tuple[Backer, ...]:
+    """The restrictions that the search ranked first, and that no claim shows a trace of.
+
+    The store's own search puts them on the subject. Words cannot tell whether a claim without a memory obeys them.
+    """
+    used = {backer.memory.id for claim in claims for backer in claim.backers}
+    hits = served_by(case)
+    best = [
+        *[served for served in hits if served.hit.returned][:_BEST_HITS],
+        *[served for served in hits if not served.hit.returned][:1],
+    ]
+    return tuple(
+        Backer(memory, Reading(Says.UNSURE), served, records.index(memory))
+        for served in (best if used else ())
+        if (memory := served.memory) in records and memory and memory.id not in used
+        if case.evidence.is_own(memory)
+        and case.standing(memory).state is State.LIVE
+        and case.lookup.is_restriction(memory.text)
+    )
 
 
 def possible_backers(case: Case, text: str) -> list[Memory]:

@@ -10,12 +10,14 @@ from functools import cached_property
 from whymem._judge.questions import Passage, Reading, Says
 from whymem._judge.words.change import abandoned, adds_a_fact, is_past, is_target, marks_change, names_a_change
 from whymem._judge.words.compare import Comparison, counts_the_same
+from whymem._judge.words.dates import is_date
 from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.sentences import SHORT, made_from, matters, sentences
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, comparable
 from whymem._judge.words.wording import different_people, name_runs, word_before
 
+_BY_MEANS_OF = frozenset({"with", "through", "by", "via", "from"})
 _OTHERS = 4
 _FEW_MEMORIES = 40
 
@@ -28,7 +30,7 @@ def read_announced(matcher: Matcher, older: Passage, newer: Passage) -> Iterator
         return
     told = [made_from(matcher, newer) or new] if newer.is_memory else map(matcher.text, matters(matcher, newer.text))
     for text in told:
-        if not (text.cues("hedges") or text.cues("unchanged")):
+        if not text.cues("hedges"):
             news = _News(matcher, older, newer, text)
             yield from filter(None, [news.ends_a_key()])
             if not different_people(old, new, matcher):
@@ -75,13 +77,15 @@ class _News:
         # A name that the newer memory keeps is its subject.
         names = (name for name in names if not (self.stored and self.stored.whole.has(name)))
         named = [found for name in names if (found := told.stated.by_term.get(name.term))]
-        if not named:
-            return None
         clauses = {token.clause for token in named}
+        if not named or clauses & told.clauses_with("unchanged"):
+            return None
         others = [
             token
             for token in matcher.content(self.new)
-            if matcher.is_name(token) and not self.old.whole.has(token) and (self.stored or token.clause not in clauses)
+            if (matcher.is_name(token) or _is_own_name(matcher, self.new, token))
+            and not self.old.whole.has(token)
+            and (self.stored or token.clause not in clauses)
         ]
         if self.stored:
             # What the message had said before it came to that name is another matter.
@@ -117,7 +121,10 @@ class _News:
         pairs = [(ours, theirs) for ours in old.whole.values for theirs in fresh if _same_kind(old, ours, theirs)]
         if not pairs or (left and not any(map(old.whole.has, left))):
             return None
-        named = any(sentence.stated.has(ours) for ours, _ in pairs)
+        again = [found for ours, _ in pairs if (found := sentence.stated.find(ours)[1])]
+        if any(token.clause in sentence.clauses_with("unchanged") for token in again):
+            return None
+        named = bool(again)
         moved = self.announced or bool(left) or any(is_target(sentence, theirs) for _, theirs in pairs)
         strict = self.stored or not moved or any(matcher.is_name(t) and not old.whole.has(t) for t in sentence.tokens)
         pair = Comparison(matcher, old, self.stored or sentence)
@@ -125,12 +132,15 @@ class _News:
             return None
         tied = [token for token in self.tied if sentence.whole.has(token)]
         rare = any(map(matcher.is_rare, tied))
-        measured = {(ours.kind, ours.role) for ours, theirs in pairs if _is_measure(ours) and ours.role == theirs.role}
+        # "At 1" is a time.
+        clock = [theirs for _, theirs in pairs if word_before(sentence, theirs) == "at" and not theirs.role]
+        alike = (ours for ours, theirs in pairs if ours.role == ("time" if theirs in clock else theirs.role))
+        measured = {(ours.kind, ours.role) for ours in alike if _is_measure(ours)}
         words = surfaces(theirs for _, theirs in pairs), surfaces(ours for ours, _ in pairs)
         if (named or tied) and self.is_elsewhere:
             return None
         if not (self.announced or left):
-            return Reading(Says.UNSURE, *words) if len(tied) + (rare and bool(measured)) > 1 else None
+            return Reading(Says.UNSURE, *words) if len(tied) + (rare and bool(measured or moved)) + named > 1 else None
         if (named and (tied or left)) or (
             rare and counts_the_same(pairs, sentence) and _announces(sentence) and (measured or len(tied) > 1)
         ):
@@ -153,15 +163,24 @@ class _News:
     def new_name(self) -> Reading | None:
         """A new name has taken the place of something, which may be the name that this memory ends with."""
         matcher, old, new = self.matcher, self.old, self.new
-        ours = next((run for run in name_runs(old) if run[-1] is old.tokens[-1] and run[0].place), None)
-        if not (ours and self.announced) or any(map(new.whole.has, ours)):
+        ours = next(
+            (
+                run
+                for run in reversed(name_runs(old))
+                if run[-1] is old.tokens[-1] or word_before(old, run[0]) in _BY_MEANS_OF
+            ),
+            None,
+        )
+        if not (ours and ours[0].place and self.announced) or any(map(new.whole.has, ours)):
             return None
         names = [
             t
             for t in matcher.content(new)
-            if matcher.is_name(t) and len(matcher.memories.places(t.term)) <= 1 and not old.whole.has(t)
+            if (matcher.is_name(t) or (t.capital and t.surface in self.told.source and self.stored))
+            and len(matcher.memories.places(t.term)) <= 1
+            and not old.whole.has(t)
         ]
-        if not names or not (self.told.cues("endings") or self.told.cues("past") or names_a_change(self.told)):
+        if not names:
             return None
         words = surfaces(names), surfaces(ours)
         link = word_before(old, ours[0])
@@ -178,7 +197,7 @@ class _News:
         words = {token.term: token for text in (self.told, self.new) for token in self.matcher.content(text)}
         for other in _other_memories(self.matcher, list(words.values()), self.old, self.new):
             shared = [token for token in other.whole.content if token.term in words and not token.is_value]
-            if len(shared) > 1 or any(token.is_key for token in shared):
+            if len(shared) + any(token.is_key for token in shared) >= max(2, min(3, len(other.whole.content) / 2)):
                 return False
         return True
 
@@ -250,6 +269,9 @@ def _same_kind(old: Text, first: Token, second: Token) -> bool:
         )
     ):
         return True
+    # The unit of "5t" is not known.
+    if second.kind is Kind.CODE and second.surface[0].isdigit() and first.kind is Kind.NUMBER:
+        return first.role != "time" and not is_date(first)
     if Kind.CODE in (first.kind, second.kind):
         return first.role == second.role is not None
     return first.is_value and comparable(first, second)

@@ -54,7 +54,8 @@ def read_claims(matcher: Matcher, asked: ClaimsQuestion) -> tuple[Claim, ...]:
         if claim.backers
         or claim.contradictions
         or _keys(matcher, claim.text, question)
-        or _is_all_clear(matcher, claim.text)
+        or _needs_a_memory(matcher, claim.text)
+        or _has_substance(matcher, claim.text)
     ]
     claims = solid or ([Claim(" ".join(claim.text for claim in claims))] if claims else [])
     return tuple(replace(claim, about_asker=_about_asker(matcher, claim, asked, alone=alone)) for claim in claims)
@@ -77,13 +78,17 @@ def _statements(matcher: Matcher, answer: str, question: Text | None) -> list[tu
     return found or ([] if silent or unsure or not parts else [(" ".join(parts), True)])
 
 
-def _is_all_clear(matcher: Matcher, claim: str) -> bool:
-    """Whether a claim says that nothing stands in the way of something, which only a memory could show."""
+def _has_substance(matcher: Matcher, claim: str) -> bool:
+    words = [token for token in matcher.content(matcher.text(claim)) if token.term not in matcher.lexicon.pleasantries]
+    return len(words) > 2 and not claim.endswith(("!", ":"))
+
+
+def _needs_a_memory(matcher: Matcher, claim: str) -> bool:
+    """Whether a claim says that nothing stands in the way, or what the asker is like. Only a memory could show that."""
     text = matcher.text(claim)
-    rest = (
-        token for token in matcher.content(text) if not any(a <= token.start < b for a, b in text.cues("all_clear"))
-    )
-    return bool(text.cues("all_clear")) and any(rest) and not claim.endswith(":")
+    cues = text.cues("all_clear") + text.cues("known_of_you")
+    rest = (token for token in matcher.content(text) if not any(start <= token.start < end for start, end in cues))
+    return bool(cues) and any(rest) and not claim.endswith(":")
 
 
 def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: Sequence[Passage]) -> list[Claim]:
@@ -108,7 +113,7 @@ def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: S
         sure = [index for index, reading in piece.backers.items() if reading.sure]
         if sure:
             return first if first in sure else sure[0]
-        return -1 if not piece.backers and (piece.contradictions or _is_all_clear(matcher, piece.text)) else None
+        return -1 if not piece.backers and (piece.contradictions or _needs_a_memory(matcher, piece.text)) else None
 
     found = [behind(read(piece)) for piece in pieces]
     if not set(found) - {None, first} or (first is None and set(found) <= {None, -1}):
@@ -145,28 +150,27 @@ def _loosely_backed(
 
     `alone`: no claim of the answer has a backer, and then one word will do.
     """
-    if any(reading.sure for reading in claim.contradictions.values()) or _is_all_clear(matcher, claim.text):
+    said = matcher.text(claim.text)
+    if any(reading.sure for reading in claim.contradictions.values()) or said.cues("all_clear"):
         return claim
-    fact, readings = Fact.of(matcher, matcher.text(claim.text), question=question), {}
+    fact, readings = Fact.of(matcher, said, question=question), {}
     for index, candidate in enumerate(candidates):
         text = matcher.text(candidate.text)
         words = [token for token, _ in fact.detail if not token.light and text.whole.has(token)]
         lacking = [token for token in fact.keys if token not in words]
         # Beside a name from the memory, a bare count is only chat.
         chat = any(token.is_key for token in words) and all(map(_is_count, lacking))
-        enough = (
-            len(words) > 1
-            or any(token.is_key for token in words)
-            or (words and alone and index not in claim.contradictions)
-        )
+        named = any(token.is_key for token in words) or said.cues("known_of_you")
+        enough = len(words) > 1 or (words and (named or (alone and index not in claim.contradictions)))
         if enough and (not lacking or chat) and fact.match(text).words:
             readings[index] = Reading(Says.UNSURE, surfaces(words))
-    # Of the two unsure readings of one memory, a restriction is likelier broken, and a plain fact likelier repeated.
-    against = {
-        i: found
-        for i, found in claim.contradictions.items()
-        if i not in readings or binds(matcher.text(candidates[i].text)) or found.likely
-    }
+
+    def is_repeated(index: int) -> bool:
+        """Of two unsure readings of one memory, whether backing is the likelier. A restriction is likelier broken."""
+        text = matcher.text(candidates[index].text)
+        return index in readings and not binds(text) and (alone or matcher.share(said, text) > _QUOTED)
+
+    against = {index: found for index, found in claim.contradictions.items() if found.likely or not is_repeated(index)}
     return replace(
         claim, backers=dict(sorted(readings.items(), key=lambda item: -len(item[1].words))), contradictions=against
     )
@@ -198,7 +202,9 @@ def _match(matcher: Matcher, claim: Fact, candidate: Passage) -> Match:
         if token.is_value and not text.whole.has(token) and (not _is_count(token) or len(claim.words) < 4)
     ]
     has_value = any(token.is_value and not _is_count(token) and text.whole.has(token) for token in claim.keys)
-    if (quoted >= _QUOTED and not lacking) or (len(whole.words) > 2 and quoted >= _ECHOED and not lacking):
+    # One word of a short memory is most of it, and shows nothing where the claim says more besides.
+    repeats = quoted >= _QUOTED and (len(whole.words) > 1 or len(whole.missing) < 2)
+    if (repeats and not lacking) or (len(whole.words) > 2 and quoted >= _ECHOED and not lacking):
         matches.append(replace(whole, detail=max(STATED, quoted * 0.8), score=max(STATED, quoted * 0.8)))
     elif (
         has_value
@@ -246,7 +252,7 @@ def _about_asker(matcher: Matcher, claim: Claim, asked: ClaimsQuestion, *, alone
         # A draft that was ordered may invent its figures.
         ordered = question is not None and any(not start for start, _ in question.cues("commands"))
         return Says.UNSURE if ordered else Says.YES
-    if _is_all_clear(matcher, claim.text):
+    if _needs_a_memory(matcher, claim.text):
         return Says.UNSURE
     text = matcher.text(claim.text)
     ours = (key for key in text.tokens if key.kind is Kind.NAME and any(other.whole.has(key) for other in texts))

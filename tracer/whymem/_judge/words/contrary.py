@@ -42,16 +42,19 @@ def read_contrary(
     # A claim that has more of the memory than what it bans, or any word of avoidance, may well be obeying it.
     heeded = len(shared) - len(opposed) > 1 or (claim.is_negative_at(claim.tokens, memory) and not bans(claim))
     if denied or (opposed and (on_topic or any(token in telling for token in opposed))):
+        alone = all(len(matcher.memories.places(token.term)) == 1 for token in opposed)
         plain = (denied and pair.overlap > _MOSTLY and not pair.narrowed) or (
             bool(opposed) and the_thing and not heeded
         )
         return Reading(
-            Says.YES if plain and not backers else Says.UNSURE, surfaces(opposed or shared), leans_yes=not backers
+            Says.YES if plain and not backers else Says.UNSURE,
+            surfaces(opposed or shared),
+            leans_yes=not backers and (on_topic or alone),
         )
     if _heeds(claim, memory, shared) or matcher.share(claim, memory) > _MOSTLY or (backers and len(shared) < 2):
         return None
     other_value = any(comparable(ours, theirs) for ours in pair.ours if ours.is_value for theirs in own(pair.theirs))
-    if binds(memory) and on_topic and (telling or len(shared) > 1):
+    if binds(memory) and (on_topic or other_value) and (telling or len(shared) > 1):
         return Reading(
             Says.UNSURE, surfaces(shared), leans_yes=bool(telling and (asked or other_value)) and not backers
         )

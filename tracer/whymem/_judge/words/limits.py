@@ -12,6 +12,8 @@ from whymem._judge.words.tokens import Token
 from whymem._judge.words.wording import word_before
 
 _SOME = 0.25
+_SUBJECTS = frozenset({"i", "we", "my", "our"})
+_STRICT = ("never", "always", "every", "none")
 
 
 class Taken(Struct, frozen=True):
@@ -58,17 +60,23 @@ def _occasion(memory: Text, taken: Taken, *, rule: bool) -> LostLimit | None:
     source = taken.sentence
     if _cue(memory, "occasions", "this_occasion") or is_past(memory) or source.cues("habits"):
         return None
-    habit = rule or bool(memory.cues("habits"))
-    short = len(source.tokens) <= SHORT / 2
+    habit, short = rule or bool(memory.cues("habits")), len(source.tokens) <= SHORT / 2
     if words := _cue(_context(taken) if habit else source, "occasions"):
         return LostLimit(Distortion("one_off", taken.index, (), words), sure=habit or short)
-    # An order has no "I" or "we", and tells of nothing that happened.
-    personal = source.lexicon.first_person | source.lexicon.possessives
-    order = short and not is_past(source) and not any(word in personal for _, word in source.small_words[:2])
-    wish = memory.cues("attitudes") and not source.cues("attitudes")
-    if (words := _cue(source, "this_occasion")) and (habit or (wish and order)) and "only" not in memory.folded:
-        return LostLimit(Distortion("one_off", taken.index, (), words), sure=order or " just " in f" {source.folded}")
-    return None
+    # An order has no subject, and tells of nothing that happened.
+    order = short and not is_past(source) and not any(word in _SUBJECTS for _, word in source.small_words[:2])
+    words = _cue(source, "this_occasion") or (_closing_this(source) if order else ())
+    if not words or "only" in memory.folded or not (habit or order):
+        return None
+    wish = habit or bool(memory.cues("attitudes") and not source.cues("attitudes"))
+    sure = wish and (order or "just" in source.folded.split())
+    return LostLimit(Distortion("one_off", taken.index, (), words), sure)
+
+
+def _closing_this(source: Text) -> tuple[str, ...]:
+    """The occasion in "skip it this visit"."""
+    last = {token.clause: token for token in source.tokens}.values()
+    return tuple(f"this {token.surface}" for token in last if word_before(source, token) == "this")[:1]
 
 
 def _maybe(matcher: Matcher, memory: Text, taken: Taken) -> LostLimit | None:
@@ -145,28 +153,25 @@ def _exception(memory: Text, taken: Taken) -> LostLimit | None:
     # In talk, a complaint about a thing is reason enough for a rule against it.
     if the_thing and taken.distilled:
         return LostLimit(Distortion("other", taken.index, surfaces(words)), sure=not context.negations)
-    allowed = _cue(context, "allowances")
-    kept = any(
-        not any(first <= start < last for first, last in memory.cues("absolutes"))
-        for name in ("allowances", "exceptions")
-        for start, _ in memory.cues(name)
+    return None if _keeps_an_exception(memory) else _hardened(memory, context, taken.index)
+
+
+def _keeps_an_exception(memory: Text) -> bool:
+    """Not so in "without exception" or in "may not"."""
+    absolute = {position for start, end in memory.cues("absolutes") for position in range(start, end)}
+    spans = (span for span in memory.cues("allowances") + memory.cues("exceptions") if span[0] not in absolute)
+    return any(
+        memory.folded[start:end] != "may" or memory.clause_at(start) not in memory.negations for start, end in spans
     )
-    if kept:
+
+
+def _hardened(memory: Text, source: Text, index: int) -> LostLimit | None:
+    absolute, allowed = _cue(memory, "absolutes"), _cue(source, "allowances")
+    if source.cues("absolutes"):
         return None
-    if (
-        absolute
-        and not (allowed or context.negations or _cue(context, "obligations", "absolutes"))
-        and "never" in memory.folded
-    ):
-        return LostLimit(Distortion("other", taken.index, absolute), sure=False)
-    if not allowed:
-        return None
-    if absolute:
-        return (
-            None
-            if context.cues("absolutes")
-            else LostLimit(Distortion("other", taken.index, absolute, allowed), sure=True)
-        )
-    strict = [word for word in ("never", "always") if word in memory.folded.split()]
-    harder = strict and not context.cues("obligations") and "never" not in context.folded
-    return LostLimit(Distortion("other", taken.index, (strict[0],), allowed), sure=False) if harder else None
+    if absolute and allowed:
+        return LostLimit(Distortion("other", index, absolute, allowed), sure=True)
+    strict = tuple(word for word in _STRICT if word in memory.folded.split())[:1]
+    firm = source.cues("obligations") or "never" in source.folded
+    doubted = strict and not firm and (allowed or (absolute and not source.negations))
+    return LostLimit(Distortion("other", index, absolute or strict, allowed), sure=False) if doubted else None

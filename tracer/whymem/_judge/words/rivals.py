@@ -408,7 +408,9 @@ def _disputed(matcher: Matcher, asked: RivalsQuestion, candidate: Passage) -> Re
             and (pair.same_frame or (pair.overlap > _SAME_SUBJECT and len(theirs) <= 3 and not fact.text.denials))
         )
     )
-    leans = asked.claim == asked.memory.text or (bare and not past) or (on_topic and competes)
+    # The user says that the one is wrong, and that the other took the place of something.
+    succeeds = marks_change(fact.text) and names and not past
+    leans = succeeds or asked.claim == asked.memory.text or (bare and not past) or (on_topic and competes)
     return (
         Reading(Says.UNSURE, *words, leans_yes=leans)
         if leans or (on_topic and (values or names or alike))

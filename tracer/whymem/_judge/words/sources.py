@@ -228,6 +228,8 @@ def _other_count(memory: Text, source: Text, on_topic: list[Text]) -> bool:
     if source.cues("arithmetic") or other_periods(memory, source):
         return False
     numbers = (token for token in memory.tokens if token.kind is Kind.NUMBER and not is_date(token))
+    said = set(re.findall(r"\d+", source.folded))
+    numbers = (number for number in numbers if not said.issuperset(re.findall(r"\d+", number.surface)))
     invented = any(not any(text.whole.has(number) for text in (source, *on_topic)) for number in numbers)
     lacking = [token for token in source.tokens if token.kind is Kind.NUMBER and not memory.whole.has(token)]
     nouns = [token.plural and memory.whole.has(source.tokens[token.place + 1]) for token in lacking]
@@ -311,6 +313,14 @@ def _confirmed(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> Says:
     earlier = [before for turn in own for before in turn.before]
     others = [turn for turn in (*asked.candidates, *earlier, *replies) if turn.speaker != "assistant"]
     if any(vouches(turn, reply=turn in presumed or turn in replies) for turn in others):
+        return Says.YES
+    # "No red eyes for me" and "I'll avoid overnight flights": the agent only put the user's wish in other words.
+    wished = (matcher.text(turn.text) for turn in earlier[-1:] if turn.speaker == "user")
+    if (
+        memory.cues("attitudes")
+        and not memory.whole.values
+        and any(text.negations or text.cues("attitudes") for text in wished if matcher.share(memory, text) >= _LITTLE)
+    ):
         return Says.YES
     if not all(map(_is_work, own)):
         return Says.NO

@@ -50,6 +50,9 @@ def binds(text: Text) -> bool:
 
 def _ban(text: Text, clause: list[Token], start: int, end: int) -> Ban:
     after = [token for token in clause if token.start >= end]
+    # "Visitors without a badge" only says who is meant.
+    if text.folded[start:end] == "without" and len(clause) - len(after) <= 2 < len(after):
+        return Ban([], [])
     after = [token for token in after if token.part == after[0].part]
     phrase = [*after[:1], *takewhile(lambda token: word_before(text, token) in _WITHIN_A_PHRASE, after[1:])]
     passive = any(word in _PASSIVE and start - 4 <= at <= end + 1 for at, word in text.small_words)
@@ -81,4 +84,5 @@ def goes_against(text: Text, other: Text) -> tuple[list[Token], bool]:
     reasons = text.clauses_with("background")
     kept = {token.term for token in text.tokens if token not in banned and token.clause not in reasons}
     words = [word for word in banned if word.term not in kept and affirmed(other, word, text)]
-    return words, any(2 * sum(word in words for word in ban.thing) >= len(ban.thing) for ban in bans(text))
+    most = any(sum(word in words for word in ban.words) > max(1, len(ban.words) / 2) for ban in bans(text))
+    return words, most or any(2 * sum(word in words for word in ban.thing) >= len(ban.thing) for ban in bans(text))

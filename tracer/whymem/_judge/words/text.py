@@ -55,7 +55,7 @@ class Text:
     @cached_property
     def negations(self) -> dict[int, list[tuple[int, int]]]:
         """The cues of denial in each clause."""
-        found = sorted(self.cues("negations") + self.cues("refusals"))
+        found = sorted(self.cues("negations") + [span for span in self.cues("refusals") if not self._is_noun(*span)])
         harmless = self.cues("not_negations") if found else []
         by_clause: dict[int, list[tuple[int, int]]] = {}
         for start, end in found:
@@ -108,6 +108,11 @@ class Text:
             if other is None or self.folded[start:end] not in other.folded
         ]
         return not clauses.isdisjoint(self.negations) or not clauses.isdisjoint(aversions)
+
+    def _is_noun(self, start: int, end: int) -> bool:
+        """As in "the bus stop" and "skips are supplied by"."""
+        before = self.folded[max(0, start - 4) : start].split()[-1:]
+        return before in (["a"], ["the"], ["own"]) or self.folded.startswith((" is ", " are "), end)
 
     def _cancel(self, cues: list[tuple[int, int]]) -> bool:
         words = [self.folded[start:end] for start, end in cues]

@@ -288,7 +288,8 @@ class _Scanner:
             token.forms = (time.term, *(form for form in time.forms if form[0] == "@"))
         if numbers.is_ordinal_ending(ending):
             token.role = "ordinal"
-        elif ending and ending != "s" and not self._unit(token, number, ending):
+        # "The 80s" is no number of seconds.
+        elif ending and (ending != "s" or number % 10) and not self._unit(token, number, ending):
             token.term, token.kind, token.forms = found[0], Kind.CODE, (token.term,)
         elif not ending and not (currency and numbers.measure(token, number, currency)):
             self._unit_after(token, number, end)
@@ -305,7 +306,7 @@ class _Scanner:
         name = following[1] if following else ""
         if name > "\u3000":
             name = next((name[:size] for size in (4, 3, 2, 1) if name[:size] in self.lexicon.units), name)
-        if following and name not in self.lexicon.stop - {"m", "s"} and self._unit(token, number, name):
+        if following and name not in self.lexicon.stop - {"m", "s", "ms"} and self._unit(token, number, name):
             self.resume = following.start(1) + len(name) + (self.folded[following.end() :][:1] == "c" and name == "°")
             token.surface = self.text[token.start : self.resume]
         elif 1900 <= number <= 2100 and token.surface.isdigit():

@@ -77,6 +77,8 @@ class Language(Struct, frozen=True, kw_only=True):
     """Words that soften a rule, or grant an exception."""
     attitudes: str = ""
     """Verbs that give someone's view or wish."""
+    known_of_you: str = ""
+    """Phrases with which an answer claims to know the asker's ways."""
     all_clear: str = ""
     """Phrases that say that nothing stands in the way."""
     habits: str = ""

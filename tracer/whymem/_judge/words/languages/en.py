@@ -115,10 +115,11 @@ LANGUAGE = Language(
     """,
     changes="""
     now no_longer anymore any_more instead actually correction these_days nowadays from_now from_today from_here
-    going_forward going_fwd from_next as_of_today as_of_this i_meant scratch_that again change changed changing switch*
-    swap* move moves moved moving relocat* replac* update updated updating renam* reassign* reschedul* revis* postpon*
-    migrat* upgrad* downgrad* became promot* took_over taken_over takes_over taking_over brought_forward pushed_back
-    raised lowered increas* decreas* reduced transferred
+    going_forward going_fwd from_next as_of_today as_of_this i_meant scratch_that again change changed changing switch
+    switched switching swap swapped swapping shifted shifting goes_up_to goes_down_to went_up_to went_down_to move moves
+    moved moving relocat* replace replaces replaced replacing update updated updating renam* reassign* reschedul*
+    revised revising postpon* migrated migrating upgrad* downgrad* became promoted took_over taken_over takes_over
+    taking_over brought_forward pushed_back raised lowered increas* decreas* reduced transferred
     """,
     endings="""
     quit quits resigned departed left is_leaving gone ended is_over is_off is_done is_out done_with finished_with dead
@@ -135,9 +136,12 @@ LANGUAGE = Language(
     this_one this_time for_this just_for just_this only_for today tonight this_week this_morning this_afternoon for_now
     temporar*
     """,
+    known_of_you="""
+    as_you_prefer as_you_like you_prefer you_have_no you_don't you_never you_always you_usually your_usual
+    """,
     all_clear="""
-    fine safe safely okay allowed good_to no_need nothing_to no_problem a_problem there's_no there_is_no there_are_no
-    you_can can_go can_have go_ahead
+    fine safe_to safely okay allowed good_to no_need nothing_to no_problem a_problem there's_no there_is_no there_are_no
+    available free_to you_can can_go can_have go_ahead
     """,
     absolutes="""
     even including included everywhere whatever regardless any_circumstance* no_exception* without_exception no_matter
@@ -148,7 +152,10 @@ LANGUAGE = Language(
     if_possible when_you_can where_possible when_possible try_to try_not ideally would_rather 'd_rather prefer* may
     case_by_case we_can you_can generally usually normally last_resort
     """,
-    attitudes="prefer* like likes love loves enjoy* want wants wish* think thinks believe* feel feels reckon* suggest*",
+    attitudes="""
+    prefer* like likes love loves enjoy* want wants wish* think thinks believe* feel feels reckon* suggest* refus*
+    declin* avoid*
+    """,
     habits="always never prefer* usually every whenever generally typically policy standard default habit* routinely",
     replacing="instead_of rather_than up_from down_from in_place_of dropped ditched replacing replaces",
     background="after since because although despite which so when while",
