@@ -122,7 +122,10 @@ def _shown_anyway(case: Case, answer: Answer, text: str, result: Result) -> Resu
     for claim in walk_claims(case, answer, text):
         chain = _chain(case, claim)
         findings = _distinct(precedence.without_right_fact(case, claim, chain))
-        if findings and is_failure(findings[0].class_) and any(map(bears_on_fact, findings[0].cited)):
+        if not (findings and is_failure((found := findings[0]).class_)):
+            continue
+        firmer = found.culprit == verdict.culprit and not found.close_call
+        if firmer or any(map(bears_on_fact, found.cited)):
             return Result(findings, claim, chain, forward)
     return None
 

@@ -33,9 +33,6 @@ def with_right_fact(case: Case, claim: WalkedClaim | None, chain: Chain | None, 
     conflict = conflicts.with_holder(case, claim, chain, forward) if claim else None
     unheld = claim and forward.reach is Reach.UNSETTLED
     misstated = wrong_source.misstatement(case, claim, chain, forward) if claim and unheld else None  # 7
-    # The part that got least far decides, and this conflict is over another.
-    if conflict and conflict.cause == "both_live" and misstated and misstated.cause == "ungrounded":
-        yield misstated
     yield conflict  # 3
     if not forward.holders and (alias := other_scopes.possible_alias(case, forward)):
         yield alias  # 6

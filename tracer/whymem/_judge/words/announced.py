@@ -180,7 +180,10 @@ class _News:
             and len(matcher.memories.places(t.term)) <= 1
             and not old.whole.has(t)
         ]
-        if not names:
+        endings = new.clauses_with("endings")
+        names = [name for name in names if name.clause not in endings]
+        replaces = self.told.cues("endings") or names_a_change(self.told) or (self.stored and _announces(self.stored))
+        if not (names and replaces):
             return None
         words = surfaces(names), surfaces(ours)
         link = word_before(old, ours[0])
@@ -211,7 +214,8 @@ class _News:
 def fits_another(matcher: Matcher, older: Passage, newer: Passage, said: Text) -> bool:
     """Whether what was said has more in common with a memory on another matter."""
     old, new = matcher.text(older.text), matcher.text(newer.text)
-    texts = (said, new, made_from(matcher, newer) or new) if newer.is_memory else (said,)
+    source = made_from(matcher, newer) if newer.is_memory else None
+    texts = (said, *([new] if newer.is_memory else ()), *([source] if source and matcher.share(new, source) else ()))
     weighted = matcher.weighted(token for text in texts for token in matcher.content(text))
     detail = [token for token in matcher.content(old) if not any(text.whole.has(token) for text in texts)]
 
@@ -244,9 +248,10 @@ def _other_memories(matcher: Matcher, tokens: list[Token], old: Text, new: Text)
 
 
 def _announces(text: Text) -> bool:
-    """Only by the words that are seldom anything else: not "again", "updates", or the "instead of" of a rule."""
+    """Only by words that are seldom anything else: not "again", "not moving", or the "instead of" of a rule."""
     replacing = {start for start, _ in text.cues("replacing")}
-    cues = [text.folded[start:end] for start, end in text.cues("changes") if start not in replacing]
+    denied = {end + 1 for spans in text.negations.values() for _, end in spans}
+    cues = [text.folded[start:end] for start, end in text.cues("changes") if start not in replacing | denied]
     if any(cue not in ("again", "actually") and (" " in cue or not cue.endswith("s")) for cue in cues):
         return True
     return bool(text.cues("endings")) or (marks_change(text) and not text.cues("changes") and not replacing)

@@ -97,7 +97,12 @@ def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: S
     def read(text: str) -> Claim:
         said = matcher.text(text)
         fact = Fact.of(matcher, said, tokens=asserted(said, question), question=question)
-        backers = find_backers(matcher, fact, candidates)
+        # One plain word is most of a short memory, and shows nothing where the claim says more besides.
+        backers = {
+            index: reading
+            for index, reading in find_backers(matcher, fact, candidates).items()
+            if len(reading.words) > 1 or len(reading.against) < 2 or fact.keys
+        }
         against = _contradictions(matcher, said, question, candidates, backers)
         backers = {
             index: reading for index, reading in backers.items() if not (index in against and against[index].sure)
@@ -202,9 +207,7 @@ def _match(matcher: Matcher, claim: Fact, candidate: Passage) -> Match:
         if token.is_value and not text.whole.has(token) and (not _is_count(token) or len(claim.words) < 4)
     ]
     has_value = any(token.is_value and not _is_count(token) and text.whole.has(token) for token in claim.keys)
-    # One word of a short memory is most of it, and shows nothing where the claim says more besides.
-    repeats = quoted >= _QUOTED and (len(whole.words) > 1 or len(whole.missing) < 2)
-    if (repeats and not lacking) or (len(whole.words) > 2 and quoted >= _ECHOED and not lacking):
+    if (quoted >= _QUOTED and not lacking) or (len(whole.words) > 2 and quoted >= _ECHOED and not lacking):
         matches.append(replace(whole, detail=max(STATED, quoted * 0.8), score=max(STATED, quoted * 0.8)))
     elif (
         has_value

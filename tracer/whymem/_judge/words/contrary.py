@@ -41,16 +41,13 @@ def read_contrary(
     denied = denied and (denies(memory, claim, matcher) or denies(claim, memory, matcher))
     # A claim that has more of the memory than what it bans, or any word of avoidance, may well be obeying it.
     heeded = len(shared) - len(opposed) > 1 or (claim.is_negative_at(claim.tokens, memory) and not bans(claim))
-    if denied or (opposed and (on_topic or any(token in telling for token in opposed))):
-        alone = all(len(matcher.memories.places(token.term)) == 1 for token in opposed)
-        plain = (denied and pair.overlap > _MOSTLY and not pair.narrowed) or (
-            bool(opposed) and the_thing and not heeded
-        )
-        return Reading(
-            Says.YES if plain and not backers else Says.UNSURE,
-            surfaces(opposed or shared),
-            leans_yes=not backers and (on_topic or alone),
-        )
+    pointed = on_topic or any(token in telling for token in opposed)
+    if denied or (opposed and (pointed or the_thing)):
+        alone = pointed and all(len(matcher.memories.places(token.term)) == 1 for token in opposed)
+        plainly_denied = denied and pair.overlap > _MOSTLY and not pair.narrowed
+        sure = not backers and (plainly_denied or bool(opposed and pointed and the_thing and not heeded))
+        leans = not backers and (on_topic or alone)
+        return Reading(Says.YES if sure else Says.UNSURE, surfaces(opposed or shared), leans_yes=leans)
     if _heeds(claim, memory, shared) or matcher.share(claim, memory) > _MOSTLY or (backers and len(shared) < 2):
         return None
     other_value = any(comparable(ours, theirs) for ours in pair.ours if ours.is_value for theirs in own(pair.theirs))

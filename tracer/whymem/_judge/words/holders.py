@@ -252,7 +252,9 @@ def _is_reworded(matcher: Matcher, fact: Fact, memory: Passage, said: Text) -> b
         return False
     own = [token for token in matcher.content(text) if not origin.whole.has(token)]
     taken = [token for token in matcher.content(text) if origin.whole.has(token)]
-    on_the_fact = not taken or any(map(fact.text.whole.has, taken))
+    # With no word in common, a name that it lacks cannot be in other words, and another language cannot be read.
+    apart = any(token.is_key for token in lacking) or _in_another_script(text, origin)
+    on_the_fact = any(map(fact.text.whole.has, taken)) if taken else not apart
     if not (given and on_the_fact and len(own) > len(lacking)):
         return False
     return not lost_limit(matcher, text, Taken(0, origin, origin), rule=memory.speaker == "rule")

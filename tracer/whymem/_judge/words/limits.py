@@ -24,8 +24,8 @@ class Taken(Struct, frozen=True):
     message: Text
     distilled: bool = False
     """Whether the source is itself a memory."""
-    indirect: bool = False
-    """Whether it is the source of that one. A memory may rightly lack an occasion that a rule must not."""
+    behind: Text | None = None
+    """The parent memory, if this is the source of that."""
 
 
 class LostLimit(Struct, frozen=True):
@@ -35,8 +35,10 @@ class LostLimit(Struct, frozen=True):
 
 def lost_limit(matcher: Matcher, memory: Text, taken: Taken, *, rule: bool) -> LostLimit | None:
     """`rule`: the store keeps the memory as a rule."""
-    if taken.indirect:
-        return _occasion(memory, taken, rule=rule)
+    if parent := taken.behind:
+        # A maybe is this memory's to keep only if it says more of the matter than its parent did.
+        more = any(taken.sentence.whole.has(token) and not parent.whole.has(token) for token in matcher.content(memory))
+        return _occasion(memory, taken, rule=rule) or (_maybe(matcher, memory, taken) if more else None)
     binds = rule or bool(memory.cues("obligations") or memory.negations or memory.cues("replacing"))
     found = [
         _occasion(memory, taken, rule=rule),
@@ -66,7 +68,7 @@ def _occasion(memory: Text, taken: Taken, *, rule: bool) -> LostLimit | None:
     # An order has no subject, and tells of nothing that happened.
     order = short and not is_past(source) and not any(word in _SUBJECTS for _, word in source.small_words[:2])
     words = _cue(source, "this_occasion") or (_closing_this(source) if order else ())
-    if not words or "only" in memory.folded or not (habit or order):
+    if not words or "only" in memory.folded or source.cues("changes") or not (habit or order):
         return None
     wish = habit or bool(memory.cues("attitudes") and not source.cues("attitudes"))
     sure = wish and (order or "just" in source.folded.split())

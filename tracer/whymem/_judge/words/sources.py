@@ -187,7 +187,13 @@ def _sentences_taken(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> 
             best = max(texts, key=lambda text: matcher.share(memory, text), default=None)
             least = 2 if len(matcher.content(memory)) > 3 and len(texts) > 1 else 1
             if best and passage.speaker != "assistant" and len(matcher.shared_words(memory, best)) >= least:
-                yield Taken(index, best, matcher.text(passage.text), passage.is_memory, passage is not source)
+                yield Taken(
+                    index,
+                    best,
+                    matcher.text(passage.text),
+                    passage.is_memory,
+                    None if passage is source else matcher.text(source.text),
+                )
 
 
 def _in_doubt(matcher: Matcher, memory: Text, asked: SourcesQuestion, taken: list[Text]) -> bool:
