@@ -41,34 +41,58 @@ def two_cores(monkeypatch):
     return switch_on
 
 
-def audited(store, **options):
+@pytest.fixture
+def worker_goes_first(two_cores, monkeypatch):
+    """Gives the ids of the memories that the first process had to examine itself."""
+
+    def switch_on():
+        take, examine, examined_here = SecondCore.take, chains.examine, []
+
+        def take_when_the_worker_is_done(self, key):
+            while not self._pipe.closed:
+                take(self, None)
+                time.sleep(0.01)
+            return take(self, key)
+
+        def noted(context, memory, **options):
+            examined_here.append(memory.id)
+            return examine(context, memory, **options)
+
+        two_cores()
+        monkeypatch.setattr(SecondCore, "take", take_when_the_worker_is_done)
+        monkeypatch.setattr(chains, "examine", noted)
+        return examined_here
+
+    return switch_on
+
+
+def audited(store, unsure=True, **options):
     with whymem.open(store) as opened:
-        return opened.audit(unsure=True, **options).to_dict() | {"moment": None}
+        return opened.audit(unsure=unsure, **options).to_dict() | {"moment": None}
 
 
-def test_the_workers_results_are_those_of_one_core(store, two_cores, monkeypatch):
-    expected, take, examine, examined_here = audited(store), SecondCore.take, chains.examine, []
-
-    def take_when_the_worker_is_done(self, key):
-        while not self._pipe.closed:
-            take(self, None)
-            time.sleep(0.01)
-        return take(self, key)
-
-    two_cores()
-    monkeypatch.setattr(SecondCore, "take", take_when_the_worker_is_done)
-    monkeypatch.setattr(chains, "examine", lambda *given: examined_here.append(given[1].id) or examine(*given))
+def test_the_workers_results_are_those_of_one_core(store, worker_goes_first):
+    expected, examined_here = audited(store), worker_goes_first()
     assert audited(store) == expected
     assert expected["findings"]
     assert "m22" in examined_here
     assert len(examined_here) <= 15
 
 
+@pytest.mark.parametrize("most_unsure", [1, 4, 12])
+def test_the_count_of_unsure_pairs_stops_where_it_does_on_one_core(store, worker_goes_first, monkeypatch, most_unsure):
+    monkeypatch.setattr(run, "MOST_UNSURE", most_unsure)
+    expected = audited(store, unsure=False)
+    worker_goes_first()
+    assert audited(store, unsure=False) == expected
+    assert any(check["more_unsure"] for check in expected["checks"])
+
+
 @pytest.mark.parametrize("fault", [lambda *_: time.sleep(600), lambda *_: 1 / 0], ids=["stuck", "dead"])
 def test_a_failing_worker_changes_nothing(store, two_cores, monkeypatch, capfd, fault):
     expected = audited(store)
     two_cores()
-    monkeypatch.setattr(run, "examine", fault)
+    monkeypatch.setattr(run._Audit, "_examined_from_the_end", lambda _: map(fault, [None]))
     assert audited(store) == expected
     assert capfd.readouterr() == ("", "")
 
@@ -82,7 +106,7 @@ def test_an_interrupted_audit_ends_its_worker(store, two_cores, monkeypatch):
 
     two_cores()
     monkeypatch.setattr(os, "fork", lambda: workers.append(fork()) or workers[-1])
-    monkeypatch.setattr(run, "examine", lambda *_: time.sleep(600))
+    monkeypatch.setattr(run._Audit, "_examined_from_the_end", lambda _: map(time.sleep, [600]))
     with pytest.raises(KeyboardInterrupt):
         audited(store, progress=interrupt)
     with pytest.raises(ChildProcessError):

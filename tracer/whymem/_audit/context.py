@@ -38,6 +38,8 @@ class GroupContext:
         """What each memory was made from, once it has been walked."""
         self.origins: dict[str, Origins] = {}
         """The same before any judge was asked."""
+        self.copied: dict[str, str | None] = {}
+        """The older memory that each live one is a near duplicate of, once it has been walked."""
         self._size = len(self.evidence.cache.by_id)
 
     @property
@@ -63,9 +65,14 @@ class GroupContext:
     def live(self) -> dict[str, Memory]:
         return {memory.id: memory for memory, state in self.memories if state is State.LIVE}
 
-    def case(self, record: Record) -> Case:
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The place of each live memory, from the oldest."""
+        return {key: place for place, key in enumerate(self.live)}
+
+    def case(self, record: Record, *, skims: bool = False) -> Case:
         """The case that a trace of this memory, job or row would open."""
-        return self.slices.case(owner_of(record.scope), getattr(record, "text", ""), self._moment(record))
+        return self.slices.case(owner_of(record.scope), getattr(record, "text", ""), self._moment(record), skims=skims)
 
     def trace(self, request: Request) -> tuple[Finding, ...]:
         """What a trace finds, the verdict first."""

@@ -143,6 +143,8 @@ class Check(Struct, frozen=True, kw_only=True):
     """A row for each layer or case."""
     unsure: int = 0
     """How many readings were left unsettled. With any, it cannot pass."""
+    more_unsure: bool = False
+    """Whether the audit stopped looking for them, so that there may be more."""
     accepted: int = 0
     requested: bool = False
     """Whether the user asked for it by name."""
@@ -163,6 +165,7 @@ class Check(Struct, frozen=True, kw_only=True):
             "breaches": [breach.to_dict() for breach in self.breaches],
             "details": list(self.details),
             "unsure": self.unsure,
+            "more_unsure": self.more_unsure,
             "accepted": self.accepted,
         }
 
@@ -220,6 +223,11 @@ class AuditResult(Struct, frozen=True, kw_only=True):
             return "fail"
         blind = [check for check in self.checks if check.status == "unknown" and not check.unsure]
         return "unknown" if len(blind) == len(self.checks) or any(check.requested for check in blind) else "pass"
+
+    @property
+    def unsure_in_words(self) -> str:
+        """How many readings are unsure, as a view says it."""
+        return f"{'at least ' * any(check.more_unsure for check in self.checks)}{self.unsure_count:,}"
 
     def new_keys(self, names: Collection[str] = ()) -> list[Key]:
         """The keys of the findings and breaches that are not accepted: all, or those named as ID or CAUSE:ID."""

@@ -1,5 +1,6 @@
 """One audit: read the stores once, examine each person's records, and gather the checks."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 
 from whymem._audit.baseline import acceptance
 from whymem._audit.checks.base import Checker
-from whymem._audit.checks.chains import Chains, Examined, examine
+from whymem._audit.checks.chains import Chains, Examined
 from whymem._audit.checks.content import Content
 from whymem._audit.checks.identity import Identities
 from whymem._audit.checks.layers import Layers
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
     from whymem._audit.checks.policy import Policy
 
 MAX_QUESTIONS = 200
+MOST_UNSURE = 200
+"""Where nobody will read the unsure pairs, an audit stops looking for them at this many."""
 _REPORT_EVERY = 16
 _WORTH_A_SECOND_CORE = 500
 
@@ -67,7 +70,8 @@ def run_audit(
     settings, report = settings or Settings(), progress or (lambda *_: None)
     limits = replace(tracer.limits, max_records=settings.max_records, timeout=settings.timeout)
     with tracer.session():
-        audit = _Audit(PreloadedSource(tracer.reader, limits, scope), settings, report)
+        most_unsure = math.inf if settings.list_unsure or tracer.judge.takes_questions else MOST_UNSURE
+        audit = _Audit(PreloadedSource(tracer.reader, limits, scope), settings, report, most_unsure)
         audit.screen()
     review = None
     if tracer.judge.takes_questions:
@@ -80,7 +84,7 @@ def run_audit(
 
 
 class _Audit:
-    def __init__(self, source: PreloadedSource, settings: Settings, progress: Progress) -> None:
+    def __init__(self, source: PreloadedSource, settings: Settings, progress: Progress, most_unsure: float) -> None:
         self.source, self.settings, self.progress = source, settings, progress
         embedder = load_embedder(settings.replay) if settings.replay else None
         source.load(progress)
@@ -88,7 +92,7 @@ class _Audit:
         self.counts = self.groups.counts
         self.found, self.now = FindingSet(), datetime.now(UTC)
         shared = (source, self.found, self.now)
-        self.chains, self.content = Chains(*shared, self._tick), Content(*shared)
+        self.chains, self.content = Chains(*shared, self._tick, most_unsure), Content(*shared)
         self.recalls = Recalls(*shared, self._tick)
         self.checkers: list[Checker] = [
             self.chains,
@@ -121,7 +125,7 @@ class _Audit:
         for group in reversed(self.groups):
             context = GroupContext(self.source, group, self.found, self.now)
             for memory in reversed(context.live.values()):
-                examined = examine(context.case(memory), memory)
+                examined = self.chains.examine(context, memory)
                 if context.has_fetched:
                     break
                 yield (group.owner, memory.id), examined
@@ -129,6 +133,8 @@ class _Audit:
     def result(self, review: Review | None) -> AuditResult:
         settings, source = self.settings, self.source
         checks = [checker.finish() for checker in (*self.checkers, *self._team_rules())]
+        more_unsure = self.chains.has_skimmed
+        checks = [replace(check, more_unsure=more_unsure and check.name == Content.name) for check in checks]
         marked = [replace(found, reason=acceptance(settings.accepted, found)) for found in self.found.by_key.values()]
         new = self.found.grouped(found for found in marked if found.reason is None)
         accepted = self.found.grouped(found for found in marked if found.reason is not None)
@@ -259,12 +265,12 @@ def _judged(
     if excused:
         parts.append(f"{excused:,} accepted")
     if unsure:
-        parts.append(f"{counted(unsure, 'reading')} unsettled")
+        parts.append(f"{'at least ' * check.more_unsure}{counted(unsure, 'reading')} unsettled")
     if check.examined or not causes:
         parts.append(check.reason)
     return replace(
         check,
-        status="unknown" if unsure and status == "pass" else status,
+        status="unknown" if (unsure or check.more_unsure) and status == "pass" else status,
         reason="; ".join(parts),
         examined=max(check.examined, causes.total()),
         breaches=breaches,

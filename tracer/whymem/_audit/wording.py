@@ -24,7 +24,7 @@ def headline(result: AuditResult) -> str:
     if result.findings:
         found = counted(len(result.findings), f"{new}finding") + (f" of {causes} causes" if causes > 1 else "")
     accepted = f", {known:,} accepted" if known else ""
-    unsure = f", {result.unsure_count:,} unsure" if result.unsure_count else ""
+    unsure = f", {result.unsure_in_words} unsure" if result.unsure_count else ""
     words = {"fail": "failed", "unknown": "unknown", "pass": "passed"}
     checks = ", ".join(f"{statuses[key]} {word}" for key, word in words.items() if statuses[key])
     if passed := sum(check.status == "pass" for check in excused):

@@ -20,7 +20,8 @@ from whymem._model.trace import PASTED, Finding
 NO_ANSWER = "I have no record of that."
 """The artifact of a trace that only follows a fact forward."""
 
-_MOST_WALKS_KEPT = 20_000
+# A memory is a candidate for many others, in no order. This keeps what is known of about 50,000.
+_MOST_WALKS_KEPT = 400_000
 
 
 class GroupSlices(Slices):
@@ -43,13 +44,13 @@ class GroupSlices(Slices):
         record = self._by_id.get(key) or self.whole.history.memory(key)
         return [record] if record else []
 
-    def case(self, scope: Scope, text: str, moment: datetime) -> Case:
+    def case(self, scope: Scope, text: str, moment: datetime, *, skims: bool = False) -> Case:
         """The case that a trace of a stored text would open. Equal cases share their walks."""
         evidence = self.evidence(scope, scope)
         lookup = evidence.corpus.lookup([text])
-        key = (evidence, lookup, moment)
+        key = (evidence, lookup, moment, skims)
         if key not in self._cases or len(self._cases[key].memo) > _MOST_WALKS_KEPT:
-            self._cases[key] = Case(evidence=evidence, judge=Judging(), lookup=lookup, moment=moment)
+            self._cases[key] = Case(evidence=evidence, judge=Judging(), lookup=lookup, moment=moment, skims=skims)
         return self._cases[key]
 
     def recall_case(self, recall: Recall, answer: Answer | None, now: datetime) -> Case:

@@ -33,7 +33,7 @@ from whymem._judge.questions import (
 from whymem._judge.words.claims import read_claims
 from whymem._judge.words.holders import read_holders
 from whymem._judge.words.matcher import Matcher
-from whymem._judge.words.rivals import read_rivals
+from whymem._judge.words.rivals import has_sure_rival, read_rivals
 from whymem._judge.words.sources import read_sources
 from whymem._model.errors import RequestError
 from whymem._model.trace import Judged
@@ -219,6 +219,10 @@ class Judging:
 
     def rivals(self, lookup: Lookup, question: RivalsQuestion) -> Readings:
         return self._answer(lookup, question, read_rivals)
+
+    def has_sure_rival(self, lookup: Lookup, question: RivalsQuestion) -> bool:
+        """Whether words say yes to any candidate. It costs far less than `rivals`, and is for work with no other judge."""
+        return has_sure_rival(lookup.matcher, question)
 
     def sources(self, lookup: Lookup, question: SourcesQuestion) -> Sourcing:
         return self._answer(lookup, question, read_sources)

@@ -17,13 +17,16 @@ from whymem._engine.diagnose import intact, missing_settlement, precedence, wron
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.preloaded import PreloadedSource
 from whymem._engine.walk.backward import Chain, judge_step, walk_back
-from whymem._engine.walk.case import Case
 from whymem._engine.walk.origins import Origins, find_origins
+from whymem._engine.walk.shortlist import memories_like
 from whymem._judge.questions import RivalsQuestion
 from whymem._model.plurals import counted
 from whymem._model.records import Memory, Message
 from whymem._model.request import Request
 from whymem._model.trace import Finding
+
+_CONTENT = "content"
+_BY_UNSURE_RIVAL = ("drift", "never_settled")
 
 
 class Examined(Struct, frozen=True):
@@ -32,36 +35,61 @@ class Examined(Struct, frozen=True):
     origins: Origins
     faults: list[Finding]
     doubts: list[AuditFinding]
+    copied: str | None
+    """The older live memory that this one is a near duplicate of."""
+    skimmed: bool
+    """Whether its rivals were read only if one was sure."""
+
+    def without_unsure_rivals(self) -> "Examined":
+        """What is left is the same whether it was skimmed or not."""
+        faults = [fault for fault in self.faults if not (fault.close_call and fault.cause in _BY_UNSURE_RIVAL)]
+        return replace(self, faults=faults, doubts=[doubt for doubt in self.doubts if doubt.check != _CONTENT])
 
 
 class Chains(Checker):
     name = "chains"
     reads = ("memory", "message", "audit")
 
-    def __init__(self, source: PreloadedSource, found: FindingSet, now: datetime, tick: Callable[[], None]) -> None:
+    def __init__(
+        self, source: PreloadedSource, found: FindingSet, now: datetime, tick: Callable[[], None], most_unsure: float
+    ) -> None:
+        """`most_unsure`: once this many pairs are unsure, further ones are not looked for."""
         super().__init__(source, found, now)
         self.lineage, self._tick = Lineage(), tick
         self.second_core = SecondCore(source.cache.by_id)
+        self.most_unsure, self.has_skimmed = most_unsure, False
+        self._unsure_pairs: set[frozenset[str]] = set()
+
+    def examine(self, context: GroupContext, memory: Memory, ready: Examined | None = None) -> Examined:
+        """Examine the next memory, unless the second core's result for it will do."""
+        self.has_skimmed = len(self._unsure_pairs) >= self.most_unsure
+        if ready is None or context.has_fetched or ready.skimmed > self.has_skimmed:
+            ready = examine(context, memory, skims=self.has_skimmed)
+        if self.has_skimmed:
+            return ready.without_unsure_rivals()
+        self._unsure_pairs.update(doubt.subject for doubt in ready.doubts if doubt.check == _CONTENT)
+        return ready
 
     def visit(self, context: GroupContext) -> None:
         any_ended = len(context.live) < len(context.memories)
         for memory, state in context.memories:
             self._tick()
-            case = context.case(memory)
             if state is State.PHANTOM:
+                case = context.case(memory)
                 rows = (version.row for version in case.history.versions(memory))
                 context.report((missing_settlement.phantom_row(case, memory, row, proven=True) for row in rows), memory)
-            origins = self._judge(context, case, memory) if state is State.LIVE else find_origins(case, memory)
+            origins = (
+                self._judge(context, memory) if state is State.LIVE else find_origins(context.case(memory), memory)
+            )
             self.lineage.add(origins, live=state is State.LIVE)
             context.sources[memory.id] = [link.parent for link in origins.current]
             if any_ended and state is State.LIVE and (memory.layer or "").lower() == "rule":
-                chain = walk_back(case, memory, judged=False)
+                chain = walk_back(case := context.case(memory), memory, judged=False)
                 context.report((wrong_source.retired_parent(case, step, chain) for step in chain.steps), memory)
 
-    def _judge(self, context: GroupContext, case: Case, memory: Memory) -> Origins:
-        ready = self.second_core.take((context.group.owner, memory.id))
-        examined = ready if ready and not context.has_fetched else examine(case, memory)
-        context.origins[memory.id] = examined.presumed
+    def _judge(self, context: GroupContext, memory: Memory) -> Origins:
+        examined = self.examine(context, memory, self.second_core.take((context.group.owner, memory.id)))
+        context.origins[memory.id], context.copied[memory.id] = examined.presumed, examined.copied
         context.report(examined.faults, memory)
         for doubt in examined.doubts:
             self.found.add(doubt)
@@ -105,8 +133,9 @@ class Chains(Checker):
         return "the store keeps no messages; add the conversations as a further --store"
 
 
-def examine(case: Case, memory: Memory) -> Examined:
+def examine(context: GroupContext, memory: Memory, *, skims: bool) -> Examined:
     """Judge a memory's own hop and its rivals, with the questions that a trace of it asks."""
+    case = context.case(memory, skims=skims)
     step = judge_step(case, memory)
     chain = Chain((step,))
     faults = list(filter(None, precedence.step_faults(case, step, chain)))
@@ -120,6 +149,9 @@ def examine(case: Case, memory: Memory) -> Examined:
     # As in a trace, a doubt matters only where no fault is certain.
     for doubt in doubts if all(fault.close_call for fault in faults) else ():
         of_rival = doubt.doubt is not None and isinstance(doubt.doubt.question[1], RivalsQuestion)
-        check = "content" if of_rival else Chains.name
+        check = _CONTENT if of_rival else Chains.name
         unsure.append(AuditFinding.of(replace(doubt, close_call=True), memory, Request(artifact=memory.id), check))
-    return Examined(find_origins(case, memory), step.origins, faults, unsure)
+    places, place = context.places, context.places[memory.id]
+    alike = memories_like(case, memory.text, 1, lambda other: places.get(other.id, place) < place)
+    copied = next((other.id for other in alike if case.lookup.is_duplicate(memory.text, other.text)), None)
+    return Examined(find_origins(case, memory), step.origins, faults, unsure, copied, skims)

@@ -1,4 +1,4 @@
-"""content: duplicates, age and expiry of the live memories. Their conflicts are found as `chains` walks them."""
+"""content: duplicates, age and expiry of the live memories. Copies and conflicts are found as `chains` walks them."""
 
 from collections import Counter
 from datetime import timedelta
@@ -8,7 +8,6 @@ from whymem._audit.context import GroupContext
 from whymem._audit.model import Check
 from whymem._engine.diagnose import wrong_source
 from whymem._engine.evidence.history import State
-from whymem._engine.walk.shortlist import memories_like
 from whymem._model.plurals import counted
 
 _SOON = timedelta(days=7)
@@ -27,9 +26,8 @@ class Content(Checker):
             self.count["ownerless"] += case.history.is_ownerless(memory)
             self.count["expiring"] += bool(memory.expires_at and memory.expires_at - self.now <= _SOON)
             self.count["old"] += bool(wrong_source.age_when_written(case, context.origins[memory.id]))
-            alike = memories_like(case, memory.text, 1, lambda other: other.id in first_copies)
-            copied = [other.id for other in alike if case.lookup.is_duplicate(memory.text, other.text)]
-            first_copies[memory.id] = first_copies[copied[0]] if copied else memory.id
+            copied = context.copied[memory.id]
+            first_copies[memory.id] = first_copies[copied] if copied else memory.id
         sizes = [size for size in Counter(first_copies.values()).values() if size >= _CLUSTER]
         self.count.update(clusters=len(sizes), clustered=sum(sizes))
         self.count["expired"] += sum(state is State.EXPIRED for _, state in context.memories)

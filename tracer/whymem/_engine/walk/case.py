@@ -43,6 +43,8 @@ class Case(Struct, frozen=True, kw_only=True, eq=False):
     """Whether the moment is another than the one at which the answer was given."""
     replay: ReplayOptions | None = None
     """The embedder that the user named, which can also check a stored vector."""
+    skims: bool = False
+    """Whether a memory's rivals are wanted only if words are sure of one. Such a case cannot show it to be intact."""
     notes: tuple[str, ...] = ()
     blind_spots: tuple[str, ...] = ()
     memo: dict[object, Any] = {}

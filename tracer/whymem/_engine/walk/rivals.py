@@ -84,6 +84,8 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     )
     talk += [message for message in _never_stored(case) if is_later_talk(message)][-_UNSTORED:]
     talk = [message for message in talk if not (case.answer and message.text == case.answer.question)]
+    if case.skims and not case.judge.has_sure_rival(case.lookup, _question(case, memory, [*found, *talk])):
+        return []
     rivals = ask_rivals(case, memory, [*in_time_order(found), *in_time_order(talk)])
     return [
         rival
@@ -112,12 +114,18 @@ def ask_rivals(
 ) -> list[Rival]:
     if not records:
         return []
-    candidates = tuple(passage(case, record, memory.text) for record in records)
-    asked = RivalsQuestion(
-        passage(case, memory, fact or memory.text), candidates, fact, claim, case.question if fact else None
-    )
+    asked = _question(case, memory, records, fact, claim)
     readings = case.judge.rivals(case.lookup, asked)
     return [Rival(records[index], reading, asked, index, readings) for index, reading in readings.items()]
+
+
+def _question(
+    case: Case, memory: Memory, records: Sequence[Memory | Message], fact: str | None = None, claim: str | None = None
+) -> RivalsQuestion:
+    candidates = tuple(passage(case, record, memory.text) for record in records)
+    return RivalsQuestion(
+        passage(case, memory, fact or memory.text), candidates, fact, claim, case.question if fact else None
+    )
 
 
 @once_per_memory
@@ -165,9 +173,10 @@ def _other_entities(case: Case, first: Memory, second: Memory) -> bool:
     """Whether two like texts hang on different things that neither names. A named one may be the disputed value."""
 
     def unnamed(memory: Memory) -> set[str]:
-        entities = list(entities_of(case, memory))
-        text = normalize_name(memory.text) if entities else ""
-        return {entity.id for entity in entities if normalize_name(entity.name or "") not in text}
+        text = normalize_name(memory.text)
+        return {entity.id for entity in entities_of(case, memory) if normalize_name(entity.name or "") not in text}
 
+    if not (first.entities and second.entities):
+        return False
     ours, theirs = unnamed(first), unnamed(second)
     return bool(ours and theirs) and ours.isdisjoint(theirs)

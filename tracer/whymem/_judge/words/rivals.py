@@ -16,6 +16,7 @@ from whymem._judge.words.dates import is_date
 from whymem._judge.words.denial import denial_words, denies, forbids
 from whymem._judge.words.holders import read_fact, wrong_detail
 from whymem._judge.words.matcher import Matcher, surfaces
+from whymem._judge.words.prefilter import may_contradict
 from whymem._judge.words.sentences import sentences
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, comparable
@@ -47,14 +48,25 @@ def read_rivals(matcher: Matcher, asked: RivalsQuestion) -> Readings:
     return dict(sorted(found.items(), key=lambda item: _weight(item[1]), reverse=True))
 
 
+def has_sure_rival(matcher: Matcher, asked: RivalsQuestion) -> bool:
+    """Whether `read_rivals` says yes to any candidate. Most are ruled out unread."""
+    memory = asked.memory
+    possible = (other for other in asked.candidates if may_contradict(matcher, *_in_order(memory, other)))
+    return any((reading := _read(matcher, memory, other)) and reading.says is Says.YES for other in possible)
+
+
+def _in_order(memory: Passage, candidate: Passage) -> tuple[Passage, Passage]:
+    earlier = candidate.is_memory and candidate.at and memory.at and candidate.at < memory.at
+    return (candidate, memory) if earlier else (memory, candidate)
+
+
 def _weight(reading: Reading) -> tuple[bool, bool, bool, bool]:
     return reading.says is Says.YES, reading.leans_yes, not reading.sure, reading.repeats
 
 
 def _read(matcher: Matcher, memory: Passage, candidate: Passage) -> Reading | None:
     """The gravest reading of any sentence of the one against any of the other."""
-    earlier = bool(candidate.is_memory and candidate.at and memory.at and candidate.at < memory.at)
-    older, newer = (candidate, memory) if earlier else (memory, candidate)
+    older, newer = _in_order(memory, candidate)
     whole = matcher.text(memory.text)
     if not candidate.is_memory and _by_another_author(matcher, whole, candidate):
         return None
@@ -76,7 +88,10 @@ def _read(matcher: Matcher, memory: Passage, candidate: Passage) -> Reading | No
     if not readings:
         return None
     worst = max(readings, key=_weight)
-    return replace(worst, words=worst.against, against=worst.words) if earlier else worst
+    # An audit does not read what the prefilter rules out, and must find all that a trace is sure of.
+    if worst.says is Says.YES and not may_contradict(matcher, older, newer):
+        worst = replace(worst, says=Says.UNSURE, leans_yes=True)
+    return worst if older is memory else replace(worst, words=worst.against, against=worst.words)
 
 
 def _is_doubtful(reading: Reading, pair: Comparison) -> bool:

@@ -31,7 +31,7 @@ def write_audit(result: AuditResult, path: Path, *, stores: Iterable[Path], reda
         "stores": ", ".join(map(masking.text, result.stores)),
         "causes": [_cause(cause, group, masking) for cause, group in groups.items()],
         "unsure": [_unsure(found, masking) for found in result.unsure[:_MOST_LISTED]],
-        "unsure_left_out": result.unsure_count - len(result.unsure[:_MOST_LISTED]),
+        "unsure_left_out": _unsure_left_out(result),
         "accepted": [
             (found.key[0], masking.text(found.key[1]), f"{found.count:,}", masking.text(found.reason or "none given"))
             for found in result.accepted[:_MOST_LISTED]
@@ -69,6 +69,11 @@ def _cause(cause: str, group: list[AuditFinding], masking: AuditMasking) -> dict
             for found in group[:_MOST_LISTED]
         ],
     }
+
+
+def _unsure_left_out(result: AuditResult) -> str:
+    left_out = result.unsure_count - len(result.unsure[:_MOST_LISTED])
+    return "" if not left_out else f"{left_out:,}" if result.unsure else result.unsure_in_words
 
 
 def _unsure(found: AuditFinding, masking: AuditMasking) -> dict[str, object]:

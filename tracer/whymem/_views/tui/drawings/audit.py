@@ -20,7 +20,7 @@ def draw_outcome(result: AuditResult, width: int) -> list[Text]:
     found = counted(count, "finding") if count else "no findings"
     caption = "nothing could be checked" if result.status == "unknown" else found
     if result.unsure_count:
-        caption += f", {result.unsure_count:,} unsure"
+        caption += f", {result.unsure_in_words} unsure"
     statuses = [check.status for check in result.checks]
     tally = (
         f" · checks: {statuses.count('pass')} pass, {statuses.count('fail')} fail, {statuses.count('unknown')} unknown"
