@@ -7,7 +7,7 @@ go to the model side by side, or into the judgements file for a person, and the 
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -218,7 +218,13 @@ class Judging:
         return self._answer(lookup, question, read_holders)
 
     def rivals(self, lookup: Lookup, question: RivalsQuestion) -> Readings:
-        return self._answer(lookup, question, read_rivals)
+        # Several causes ask the same about a disputed fact.
+        if question.fact and question in self._answers:
+            return cast(Readings, self._answers[question])
+        readings = self._answer(lookup, question, read_rivals)
+        if question.fact:
+            self._answers[question] = readings
+        return readings
 
     def has_sure_rival(self, lookup: Lookup, question: RivalsQuestion) -> bool:
         """Whether words say yes to any candidate. It costs far less than `rivals`, and is for work with no other judge."""

@@ -5,6 +5,7 @@ denial, to an announced change, or to another value in the very same sentence. O
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from whymem._judge.words.change import abandoned, adds_a_fact, is_past, is_targe
 from whymem._judge.words.compare import Comparison, counts_the_same
 from whymem._judge.words.dates import is_date
 from whymem._judge.words.denial import denial_words, denies, forbids
+from whymem._judge.words.facts import Fact
 from whymem._judge.words.holders import read_fact, wrong_detail
 from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.prefilter import may_contradict
@@ -40,11 +42,14 @@ _COMPATIBLE = Reading(Says.NO)
 
 
 def read_rivals(matcher: Matcher, asked: RivalsQuestion) -> Readings:
-    found = {
-        index: reading
-        for index, candidate in enumerate(asked.candidates)
-        if (reading := _disputed(matcher, asked, candidate) if asked.fact else _read(matcher, asked.memory, candidate))
-    }
+    read = partial(_read, matcher, asked.memory)
+    if asked.fact:
+        assert asked.claim
+        fact = read_fact(matcher, asked.fact, asked.claim, asked.question)
+        question = matcher.text(asked.question) if asked.question else None
+        claim = wrong_detail(matcher, matcher.text(asked.claim), fact.text, question)
+        read = partial(_disputed, matcher, asked, fact, claim)
+    found = {index: reading for index, candidate in enumerate(asked.candidates) if (reading := read(candidate))}
     return dict(sorted(found.items(), key=lambda item: _weight(item[1]), reverse=True))
 
 
@@ -355,15 +360,14 @@ def _changed_name(pair: Comparison) -> Reading | None:
     )
 
 
-def _disputed(matcher: Matcher, asked: RivalsQuestion, candidate: Passage) -> Reading | None:
+def _disputed(
+    matcher: Matcher, asked: RivalsQuestion, fact: Fact, claim: Fact | None, candidate: Passage
+) -> Reading | None:
     """The user has said that the two answer one question, so what is left to see is whether both can be true."""
-    assert asked.fact and asked.claim
     wrong, right = matcher.text(asked.memory.text), matcher.text(candidate.text)
     if crossed(wrong, right):
         return Reading(Says.YES)
     question = matcher.text(asked.question) if asked.question else None
-    fact = read_fact(matcher, asked.fact, asked.claim, asked.question)
-    claim = wrong_detail(matcher, matcher.text(asked.claim), fact.text, question)
     told = any(marks_change(matcher.text(source.text)) for source in candidate.before if candidate.is_memory)
     pair = Comparison(matcher, wrong, right, told_as_change=told)
     ours = [
