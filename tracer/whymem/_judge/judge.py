@@ -227,7 +227,7 @@ class Judging:
         return readings
 
     def has_sure_rival(self, lookup: Lookup, question: RivalsQuestion) -> bool:
-        """Whether words say yes to any candidate. It costs far less than `rivals`, and is for work with no other judge."""
+        """Whether words say yes to any candidate. It is much cheaper than `rivals`, and asks no other judge."""
         return has_sure_rival(lookup.matcher, question)
 
     def sources(self, lookup: Lookup, question: SourcesQuestion) -> Sourcing:

@@ -176,6 +176,10 @@ class Fact:
         return bool(_RATE.search(self.text.folded))
 
     @cached_property
+    def _identifiers(self) -> list[str]:
+        return _IDENTIFIER.findall(self.text.folded)
+
+    @cached_property
     def _runs(self) -> dict[str, list[Token]]:
         return {token.term: run for run in name_runs(self.text) if len(run) > 1 for token in run}
 
@@ -206,10 +210,9 @@ class Fact:
 
     def _has_another(self, text: Text, strengths: dict[str, float], supporting: list[Token]) -> bool:
         """Whether the text has something else in the fact's place: another host or month, or another last word."""
-        ours, others = (set(_IDENTIFIER.findall(side.folded)) for side in (self.text, text))
         if (
-            ours
-            and others
+            (ours := self._identifiers)
+            and (others := _IDENTIFIER.findall(text.folded))
             and not any(name in text.folded for name in ours)
             and not any(name in self.text.folded for name in others)
         ):
