@@ -157,7 +157,9 @@ def _uncaught(case: Case, memory: Memory, rival: Rival) -> Finding | None:
     assert isinstance(message, Message)
     if reading.says is not Says.YES:
         # Whatever it means, a message on the subject whose job never settled did not reach the store.
-        jobs = missing_settlement.jobs_taking(case, [message]) if not reading.sure else []
+        shared = () if reading.sure else case.lookup.closest(memory.text, [message.text])[0].words
+        on_subject = reading.likely or any(map(str.isalpha, shared))
+        jobs = missing_settlement.jobs_taking(case, [message]) if on_subject else []
         found = first(missing_settlement.never_settled(case, job, message, memory) for job in jobs)
         # Nor did a change that was told at a time when nothing at all was written.
         if not found and reading.likely and outage_with(case, message):

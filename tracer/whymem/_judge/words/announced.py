@@ -19,6 +19,7 @@ from whymem._judge.words.wording import different_people, name_runs, word_before
 
 _BY_MEANS_OF = frozenset({"with", "through", "by", "via", "from"})
 _OTHERS = 4
+_SIZEABLE = 20
 _FEW_MEMORIES = 40
 
 
@@ -34,7 +35,7 @@ def read_announced(matcher: Matcher, older: Passage, newer: Passage) -> Iterator
             news = _News(matcher, older, newer, text)
             yield from filter(None, [news.ends_a_key()])
             if not different_people(old, new, matcher):
-                yield from filter(None, (*news.new_values(), news.new_name()))
+                yield from filter(None, (*news.new_values(), news.new_name(), news.on_its_subject()))
 
 
 class _News:
@@ -137,10 +138,17 @@ class _News:
         alike = (ours for ours, theirs in pairs if ours.role == ("time" if theirs in clock else theirs.role))
         measured = {(ours.kind, ours.role) for ours in alike if _is_measure(ours)}
         words = surfaces(theirs for _, theirs in pairs), surfaces(ours for ours, _ in pairs)
+        near = any(_is_near(ours, theirs) for ours, theirs in pairs)
         if (named or tied) and self.is_elsewhere:
             return None
+        if moved and near and not (named or tied) and self._is_unplaced():
+            return Reading(Says.UNSURE, *words)
         if not (self.announced or left):
-            return Reading(Says.UNSURE, *words) if len(tied) + (rare and bool(measured or moved)) + named > 1 else None
+            return (
+                Reading(Says.UNSURE, *words)
+                if len(tied) + (near or (rare and bool(measured or moved))) + named > 1
+                else None
+            )
         if (named and (tied or left)) or (
             rare and counts_the_same(pairs, sentence) and _announces(sentence) and (measured or len(tied) > 1)
         ):
@@ -192,6 +200,25 @@ class _News:
         if in_its_place and subject and names_a_change(self.told) and not self.is_elsewhere:
             return Reading(Says.YES if word_before(old, ours[0]) != "in" else Says.UNSURE, *words, leans_yes=True)
         return Reading(Says.UNSURE, *words) if self.stored and self._is_unplaced() else None
+
+    def on_its_subject(self) -> Reading | None:
+        """Something new is announced beside a telling word of the memory's, and fits no other memory better."""
+        if not (self.announced and (self.stored or self.told.cues("endings"))) or self.new.cues("hedges"):
+            return None
+        content = [
+            token for text in (self.new, self.told) for token in self.matcher.content(text) if not token.is_value
+        ]
+        shared = [
+            token
+            for token in content
+            if (self.matcher.is_rare(token) or len(self.matcher.memories.places(token.term)) <= 2)
+            and (self.old.whole.has(token) or token in self.tied)
+        ]
+        fresh = [token for token in self.new.tokens if token.is_key and not self.old.whole.has(token)]
+        replaced = [token for token in self.matcher.content(self.old) if not self.new.whole.has(token)]
+        return (
+            Reading(Says.UNSURE, surfaces(shared)) if shared and fresh and replaced and not self.is_elsewhere else None
+        )
 
     def _is_unplaced(self) -> bool:
         """Whether no other memory is plainly on this matter, among so few that any of them might be."""
@@ -285,3 +312,11 @@ def _same_kind(old: Text, first: Token, second: Token) -> bool:
 def _is_measure(value: Token) -> bool:
     """Whether a value says by itself what kind of thing it is, as a bare number does not."""
     return value.role is not None or value.kind in (Kind.WEEKDAY, Kind.MONTH)
+
+
+def _is_near(first: Token, second: Token) -> bool:
+    """Whether two sizeable numbers are within a factor of two, as an old and a new figure for one thing mostly are."""
+    if not all(token.kind is Kind.NUMBER and token.term[0] == "#" and not is_date(token) for token in (first, second)):
+        return False
+    low, high = sorted(float(token.term[1:]) for token in (first, second))
+    return low >= _SIZEABLE and high <= 2 * low

@@ -22,6 +22,7 @@ _QUOTED = 0.6
 _ECHOED = 0.4
 _PART = 0.9
 _MOST_CLAIMS = 24
+_MOST_MEMORIES = 3
 
 
 def read_claims(matcher: Matcher, asked: ClaimsQuestion) -> tuple[Claim, ...]:
@@ -32,6 +33,7 @@ def read_claims(matcher: Matcher, asked: ClaimsQuestion) -> tuple[Claim, ...]:
         for claim in _split(matcher, sentence, question, asked.candidates)
         if plain or any(reading.sure and len(reading.words) > 1 for reading in claim.backers.values())
     ]
+    claims = [part for claim in claims for part in _by_memory(matcher, claim, asked.candidates)]
     used = {index for claim in claims for index, reading in claim.backers.items() if reading.likely}
     # A memory that the answer repeats elsewhere was heeded.
     answer = matcher.text(asked.answer)
@@ -130,6 +132,36 @@ def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: S
         key=lambda pair: pair[0],
     )
     return [read(" ".join(piece for _, piece in group)) for _, group in groups]
+
+
+def _by_memory(matcher: Matcher, claim: Claim, candidates: Sequence[Passage]) -> list[Claim]:
+    """A clause whose names and values are from different memories is a claim for each, so that each is walked."""
+    said = matcher.text(claim.text)
+    keys = [token for token in matcher.content(said) if token.is_key]
+    if len(keys) < 2 or not claim.backers:
+        return [claim]
+    texts = {index: matcher.text(found.text) for index, found in enumerate(candidates) if found.is_memory}
+    quoted = (
+        index
+        for index, text in texts.items()
+        if matcher.share(text, said) >= _PART and index not in claim.contradictions
+    )
+    backers = claim.backers | {
+        i: Reading(Says.YES, matcher.shared_words(said, texts[i])) for i in quoted if i not in claim.backers
+    }
+    held = {
+        index: {key.term for key in keys if texts[index].whole.has(key)}
+        for index, reading in backers.items()
+        if reading.likely and index in texts
+    }
+    widest = [own for own in held.values() if own and not any(own < other for other in held.values())]
+    groups = [own for number, own in enumerate(widest) if not own <= set().union(*widest[:number])]
+    if len(groups) < 2:
+        return [claim]
+    parts = (
+        {index: found for index, found in backers.items() if held.get(index) == own} for own in groups[:_MOST_MEMORIES]
+    )
+    return [Claim(claim.text, own, {} if number else claim.contradictions) for number, own in enumerate(parts)]
 
 
 def find_backers(matcher: Matcher, claim: Fact, candidates: Sequence[Passage]) -> Readings:
@@ -243,7 +275,9 @@ def _contradictions(
 
 def _keys(matcher: Matcher, claim: str, question: Text | None) -> list[Token]:
     tokens = (token for token in asserted(matcher.text(claim), question) if token.term not in matcher.owners)
-    return [token for token in tokens if token.is_key and not (question and question.whole.has(token))]
+    return [
+        token for token in tokens if token.is_key and not token.light and not (question and question.whole.has(token))
+    ]
 
 
 def _about_asker(matcher: Matcher, claim: Claim, asked: ClaimsQuestion, *, alone: bool) -> Says:
@@ -254,7 +288,11 @@ def _about_asker(matcher: Matcher, claim: Claim, asked: ClaimsQuestion, *, alone
     if alone and unheld:
         # A draft that was ordered may invent its figures.
         ordered = question is not None and any(not start for start, _ in question.cues("commands"))
-        return Says.UNSURE if ordered else Says.YES
+        # "A couple of days' warning" may be a memory's "two days' notice".
+        words = [token for token in matcher.content(matcher.text(claim.text)) if not token.is_key]
+        near = (text for text in texts if any(map(text.whole.has, words)))
+        reworded = any(comparable(key, value) for text in near for value in text.whole.values for key in unheld)
+        return Says.UNSURE if ordered or reworded else Says.YES
     if _needs_a_memory(matcher, claim.text):
         return Says.UNSURE
     text = matcher.text(claim.text)

@@ -26,6 +26,9 @@ def read_contrary(
         return [t for t in tokens if t.term not in matcher.owners and not any(b.whole.has(t) for b in backers)]
 
     shared = own([token for token in pair.subject if claim.whole.find(token)[0] == 1])
+    # A day or a number may be the very thing that is banned.
+    banned = {token.term for ban in bans(memory) for token in ban.thing}
+    shared += own([token for token in pair.shared if token.is_value and token.term in banned])
     if not shared:
         return None
     asked = [token for token in matcher.content(memory) if question and question.whole.find(token)[0] == 1]

@@ -44,7 +44,9 @@ def find_distortion(
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Distortion(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
     if len(sources) == 1 and (
-        crossed := _ruled_out(memory, sources[0].text) or _crossed(memory, sources[0].text, matcher)
+        crossed := _ruled_out(memory, sources[0].text)
+        or _miscounted(memory, sources[0].text)
+        or _crossed(memory, sources[0].text, matcher)
     ):
         return crossed
     on_topic = [(number, source) for number, source in enumerate(sources) if taken(memory, source, matcher)]
@@ -111,6 +113,17 @@ def _ruled_out(memory: Text, source: Text) -> Distortion | None:
         others = [token for token in source.stated.values if comparable(value, token) and token not in rejected]
         if memory.whole.has(value) and others and not any(map(memory.whole.has, others)):
             return Distortion("value", 0, (value.surface,), (others[0].surface,))
+    return None
+
+
+def _miscounted(memory: Text, source: Text) -> Distortion | None:
+    """The source counts a thing once, and the memory counts it by another of the source's numbers."""
+    if source.negations or source.cues("changes") or source.cues("past") or source.cues("arithmetic"):
+        return None
+    for ours in (token for token in memory.tokens if token.plural and source.whole.has(token)):
+        theirs = [token for token in source.stated.values if token.noun == ours.noun]
+        if len(theirs) == 1 and not same_value(ours, theirs[0]) and memory.whole.has(theirs[0]):
+            return Distortion("value", 0, (ours.surface,), (theirs[0].surface,))
     return None
 
 

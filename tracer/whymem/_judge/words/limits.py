@@ -68,7 +68,12 @@ def _occasion(memory: Text, taken: Taken, *, rule: bool) -> LostLimit | None:
     # An order has no subject, and tells of nothing that happened.
     order = short and not is_past(source) and not any(word in _SUBJECTS for _, word in source.small_words[:2])
     words = _cue(source, "this_occasion") or (_closing_this(source) if order else ())
-    if not words or "only" in memory.folded or source.cues("changes") or not (habit or order):
+    if (
+        not words
+        or "only" in memory.folded
+        or any(cue.startswith("from") for cue in _cue(source, "changes"))
+        or not (habit or order)
+    ):
         return None
     wish = habit or bool(memory.cues("attitudes") and not source.cues("attitudes"))
     sure = wish and (order or "just" in source.folded.split())
@@ -161,7 +166,7 @@ def _exception(memory: Text, taken: Taken) -> LostLimit | None:
 def _keeps_an_exception(memory: Text) -> bool:
     """Not so in "without exception" or in "may not"."""
     absolute = {position for start, end in memory.cues("absolutes") for position in range(start, end)}
-    spans = (span for span in memory.cues("allowances") + memory.cues("exceptions") if span[0] not in absolute)
+    spans = (span for span in memory.cues("allowances") if span[0] not in absolute)
     return any(
         memory.folded[start:end] != "may" or memory.clause_at(start) not in memory.negations for start, end in spans
     )

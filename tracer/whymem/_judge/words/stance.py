@@ -69,7 +69,7 @@ def affirmed(text: Text, token: Token, other: Text) -> Token | None:
     uses = [use for use in text.tokens if use.term == token.term]
     if not uses:
         return None
-    supposed = {text.clause_at(start) for start, word in text.small_words if word in ("if", "because")}
+    supposed = {text.clause_at(start) for start, word in text.small_words if word in ("if", "because", "since")}
     clauses = supposed | text.negations.keys() | {use.clause for use in uses if text.clauses[use.clause].asks}
     aversions = (start for start, end in text.cues("aversions") if text.folded[start:end] not in other.folded)
     parts = {next((near.part for near in text.tokens if near.start >= at), text.tokens[-1].part) for at in aversions}

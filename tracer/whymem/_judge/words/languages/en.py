@@ -80,7 +80,7 @@ LANGUAGE = Language(
     """,
     aversions="""
     free off out lack* unable unknown unavailable unwilling against rather instead over away only except non former*
-    used_to hardly rarely barely less few fail* un* *less zero
+    used_to hardly rarely barely less few declin* reject* fail* un* *less zero
     """,
     not_negations="""
     not_only no_more_than not_more_than no_less_than no_later_than not_just can't_wait cannot_wait can't_believe not_bad
@@ -134,7 +134,7 @@ LANGUAGE = Language(
     """,
     this_occasion="""
     this_one this_time for_this just_for just_this only_for today tonight this_week this_morning this_afternoon for_now
-    temporar*
+    right_now this_weekend temporar*
     """,
     known_of_you="""
     as_you_prefer as_you_like you_prefer you_have_no you_don't you_never you_always you_usually your_usual
@@ -234,7 +234,8 @@ LANGUAGE = Language(
     relative_times="next last ago this coming recently end_of since_then from_now in_a week month year weekend",
     units="""
     s sec secs second seconds | ms millisecond milliseconds | min mins minute minutes | h hr hrs hour hours hourly |
-    d day days night nights | wk week weeks weekly | mo month months monthly | yr yrs year years | decade decades |
+    d day days night nights | wk wks week weeks weekly | mo mths month months monthly | yr yrs year years |
+    decade decades |
     fortnight fortnights | mm millimetre millimetres millimeter millimeters | in inch inches | ft foot feet |
     cm centimetre centimetres centimeter centimeters | m metre metres meter meters | mi mile miles |
     km kilometre kilometres kilometer kilometers | mg milligram milligrams | g gram grams | oz ounce ounces |
