@@ -12,7 +12,7 @@ from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.sentences import sentences
 from whymem._judge.words.text import Text, once_per_text, read_text
 from whymem._judge.words.tokens import Token
-from whymem._judge.words.wording import COPULA_SIGN, COPULAS, residue
+from whymem._judge.words.wording import COPULA_SIGN, COPULAS, residue, word_before
 
 # One word may differ beside the value, and the value may have plain words of its own.
 _MOST_OTHER_WORDS = 2
@@ -43,7 +43,9 @@ def may_contradict(matcher: Matcher, older: Passage, newer: Passage) -> bool:
     ours, theirs = _signs(old), _signs(new)
     values = ours.values and theirs.values
     if ours.defines or theirs.defines:
-        return (values or ours.names) and (_opens_alike(matcher, old, new) or _is_alike(matcher, old, new))
+        defined = (name for text in (old, new) for name in _defined_names(text))
+        competes = values or (ours.names and any(name.term not in matcher.owners for name in defined))
+        return competes and (_opens_alike(matcher, old, new) or _is_alike(matcher, old, new))
     return values and not (_is_all_past(old) or _is_all_past(new)) and _is_alike(matcher, old, new)
 
 
@@ -126,6 +128,17 @@ def _signs(text: Text) -> _Signs:
         names=any(map(_may_be_name, text.tokens)),
         defines=any(word in COPULAS for _, word in text.small_words) or bool(COPULA_SIGN.search(text.folded)),
     )
+
+
+@once_per_text
+def _defined_names(text: Text) -> list[Token]:
+    """The names that follow an "is", or open a sentence and so may stand before one."""
+    return [
+        token
+        for part in _parts(text)
+        for token in filter(_may_be_name, part.tokens)
+        if token in part.whole.content[:1] or word_before(part, token) in COPULAS
+    ]
 
 
 @once_per_text
