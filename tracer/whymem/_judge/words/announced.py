@@ -102,7 +102,11 @@ class _News:
             for other in others
             for name in named
         )
-        sure = self.announced and others and (self.stored or same_link or len(self.tied) > len(named) + 1)
+        sure = (
+            self.announced
+            and others
+            and (self.stored or (names_a_change(told) and (same_link or len(self.tied) > len(named) + 1)))
+        )
         return Reading(Says.YES if sure else Says.UNSURE, *words, leans_yes=bool(others) and self.announced)
 
     def new_values(self) -> Iterator[Reading | None]:

@@ -66,7 +66,9 @@ def read_claims(matcher: Matcher, asked: ClaimsQuestion) -> tuple[Claim, ...]:
 def _statements(matcher: Matcher, answer: str, question: Text | None) -> list[tuple[str, bool]]:
     """The sentences that may assert something, and whether each plainly does. Questions and greetings do not."""
     whole = spelled_out(matcher.text(_PROPOSAL.sub(r"\1.", answer)), question)
-    silent, unsure = declines(whole, question), bool(admissions(whole))
+    if declines(whole, question):
+        return []
+    unsure = bool(admissions(whole))
     found = []
     parts = [sentence for sentence in sentences(whole.source) if not is_courtesy(matcher.text(sentence))]
     for sentence in parts:
@@ -76,8 +78,8 @@ def _statements(matcher: Matcher, answer: str, question: Text | None) -> list[tu
         leads_in = sentence.endswith(":") and all(token.light or _is_count(token) for token in tokens)
         if tokens and not leads_in and not declines(text, question):
             # Beside an admission, what has no new value or name is mostly advice or apology.
-            found.append((sentence, not silent and (not unsure or bool(_keys(matcher, sentence, question)))))
-    return found or ([] if silent or unsure or not parts else [(" ".join(parts), True)])
+            found.append((sentence, not unsure or bool(_keys(matcher, sentence, question))))
+    return found or ([] if unsure or not parts else [(" ".join(parts), True)])
 
 
 def _has_substance(matcher: Matcher, claim: str) -> bool:
@@ -253,6 +255,8 @@ def _match(matcher: Matcher, claim: Fact, candidate: Passage) -> Match:
 def _contradictions(
     matcher: Matcher, claim: Text, question: Text | None, candidates: Sequence[Passage], backers: Readings
 ) -> Readings:
+    if admissions(claim):
+        return {}
     found, texts = {}, [matcher.text(candidate.text) for candidate in candidates]
     # "Never on Fridays" has the words of "Friday is fine".
     stating = {

@@ -19,7 +19,7 @@ from whymem._judge.words.facts import Fact
 from whymem._judge.words.holders import read_fact, wrong_detail
 from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.prefilter import may_contradict
-from whymem._judge.words.sentences import sentences
+from whymem._judge.words.sentences import SHORT, sentences
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, comparable
 from whymem._judge.words.wording import (
@@ -214,7 +214,12 @@ def _by_slots(pair: Comparison, older: Passage, newer: Passage) -> Reading | Non
     if pair.changed and not same_write and (reading := _by_change(pair)):
         return reading
     if pair.overlap < _RELATED:
-        return None
+        # Long talk is loose: two words of the subject, and another number. `read_announced` has the short.
+        numbers = all(
+            any(token.kind is Kind.NUMBER and not is_date(token) for token in own) for own in (pair.ours, pair.theirs)
+        )
+        loose = not newer.is_memory and len(pair.matcher.text(newer.text).tokens) > SHORT
+        return Reading(Says.UNSURE) if loose and len(pair.subject) > 1 and numbers and not is_past(pair.older) else None
     first, second = pair.slots
     # A habit may be on two days, or have moved.
     if first and first[0].kind is Kind.WEEKDAY and len(pair.subject) > 1 and pair.room_for_many and not same_write:

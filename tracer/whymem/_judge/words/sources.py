@@ -24,6 +24,7 @@ from whymem._judge.words.wording import crossed, other_periods
 _ABOUT_THE_AGENT = re.compile(r"(?i)\b(assistant|agent|ai|was (told|advised|given|recommended|shown))\b")
 _ANOTHER = re.compile(r"(?:,| and| but| while) (?=(?:my|our) \w+ (?:is|are|has|have|\w+s)\b)")
 _GRANTED = re.compile(r"\b(?:will|(?:is|are) (?:due|\w+ing)|(?:has|have) been)\b")
+_PROMISE = re.compile(r"\b(?:will|\w+'ll|(?:i|we)(?:'ve|'m|'re| have| am| are| can))\b")
 _BEARS_OUT = 0.5
 _LITTLE = 0.25
 _MOST_SENTENCES = 60
@@ -77,7 +78,7 @@ def _agents_addition(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> 
     added = [
         token for token in content if text.stated.has(token) and not any(other.whole.has(token) for other in spoken)
     ]
-    promises = any(word in ("i", "we", "you") for _, word in text.small_words) and len(text.tokens) <= SHORT
+    promises = bool(_PROMISE.search(text.folded)) and len(text.tokens) <= SHORT
     # Without a value of its own, the reply may only have put the user's wish in better words.
     granted = len(added) > 1 and bool(_GRANTED.search(memory.folded))
     enough = any(token.is_value and not is_date(token) for token in added) or granted
