@@ -79,7 +79,7 @@ def test_the_workers_results_are_those_of_one_core(store, worker_goes_first):
     assert len(examined_here) <= 15
 
 
-@pytest.mark.parametrize("most_unsure", [1, 4, 12])
+@pytest.mark.parametrize("most_unsure", [0, 1, 4, 12])
 def test_the_count_of_unsure_pairs_stops_where_it_does_on_one_core(store, worker_goes_first, monkeypatch, most_unsure):
     monkeypatch.setattr(run, "MOST_UNSURE", most_unsure)
     expected = audited(store, unsure=False)
@@ -92,7 +92,7 @@ def test_the_count_of_unsure_pairs_stops_where_it_does_on_one_core(store, worker
 def test_a_failing_worker_changes_nothing(store, two_cores, monkeypatch, capfd, fault):
     expected = audited(store)
     two_cores()
-    monkeypatch.setattr(run._Audit, "_examined_from_the_end", lambda _: map(fault, [None]))
+    monkeypatch.setattr(run, "examine", lambda *_, **__: fault())
     assert audited(store) == expected
     assert capfd.readouterr() == ("", "")
 
@@ -106,7 +106,7 @@ def test_an_interrupted_audit_ends_its_worker(store, two_cores, monkeypatch):
 
     two_cores()
     monkeypatch.setattr(os, "fork", lambda: workers.append(fork()) or workers[-1])
-    monkeypatch.setattr(run._Audit, "_examined_from_the_end", lambda _: map(time.sleep, [600]))
+    monkeypatch.setattr(run, "examine", lambda *_, **__: time.sleep(600))
     with pytest.raises(KeyboardInterrupt):
         audited(store, progress=interrupt)
     with pytest.raises(ChildProcessError):

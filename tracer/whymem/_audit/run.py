@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from whymem._audit.baseline import acceptance
 from whymem._audit.checks.base import Checker
-from whymem._audit.checks.chains import Chains, Examined
+from whymem._audit.checks.chains import Chains, Examined, examine
 from whymem._audit.checks.content import Content
 from whymem._audit.checks.identity import Identities
 from whymem._audit.checks.layers import Layers
@@ -125,7 +125,7 @@ class _Audit:
         for group in reversed(self.groups):
             context = GroupContext(self.source, group, self.found, self.now)
             for memory in reversed(context.live.values()):
-                examined = self.chains.examine(context, memory)
+                examined = examine(context, memory, skims=self.chains.skims)
                 if context.has_fetched:
                     break
                 yield (group.owner, memory.id), examined
@@ -133,7 +133,7 @@ class _Audit:
     def result(self, review: Review | None) -> AuditResult:
         settings, source = self.settings, self.source
         checks = [checker.finish() for checker in (*self.checkers, *self._team_rules())]
-        more_unsure = self.chains.has_skimmed
+        more_unsure = self.chains.skims
         checks = [replace(check, more_unsure=more_unsure and check.name == Content.name) for check in checks]
         marked = [replace(found, reason=acceptance(settings.accepted, found)) for found in self.found.by_key.values()]
         new = self.found.grouped(found for found in marked if found.reason is None)

@@ -1,5 +1,6 @@
 """chains: every memory is walked one step back, and the steps together show which reach a source."""
 
+import mmap
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -37,8 +38,6 @@ class Examined(Struct, frozen=True):
     doubts: list[AuditFinding]
     copied: str | None
     """The older live memory that this one is a near duplicate of."""
-    skimmed: bool
-    """Whether its rivals were read only if one was sure."""
 
     def without_unsure_rivals(self) -> "Examined":
         """What is left is the same whether it was skimmed or not."""
@@ -57,18 +56,13 @@ class Chains(Checker):
         super().__init__(source, found, now)
         self.lineage, self._tick = Lineage(), tick
         self.second_core = SecondCore(source.cache.by_id)
-        self.most_unsure, self.has_skimmed = most_unsure, False
-        self._unsure_pairs: set[frozenset[str]] = set()
+        self._most_unsure, self._unsure_pairs = most_unsure, set[frozenset[str]]()
+        self._skims = mmap.mmap(-1, 1)
 
-    def examine(self, context: GroupContext, memory: Memory, ready: Examined | None = None) -> Examined:
-        """Examine the next memory, unless the second core's result for it will do."""
-        self.has_skimmed = len(self._unsure_pairs) >= self.most_unsure
-        if ready is None or context.has_fetched or ready.skimmed > self.has_skimmed:
-            ready = examine(context, memory, skims=self.has_skimmed)
-        if self.has_skimmed:
-            return ready.without_unsure_rivals()
-        self._unsure_pairs.update(doubt.subject for doubt in ready.doubts if doubt.check == _CONTENT)
-        return ready
+    @property
+    def skims(self) -> bool:
+        """Whether enough pairs are unsure, so that only sure ones are looked for. The second core sees this change."""
+        return bool(self._skims[0])
 
     def visit(self, context: GroupContext) -> None:
         any_ended = len(context.live) < len(context.memories)
@@ -88,7 +82,12 @@ class Chains(Checker):
                 context.report((wrong_source.retired_parent(case, step, chain) for step in chain.steps), memory)
 
     def _judge(self, context: GroupContext, memory: Memory) -> Origins:
-        examined = self.examine(context, memory, self.second_core.take((context.group.owner, memory.id)))
+        self._skims[0] = len(self._unsure_pairs) >= self._most_unsure
+        ready: Examined | None = self.second_core.take((context.group.owner, memory.id))
+        examined = ready if ready and not context.has_fetched else examine(context, memory, skims=self.skims)
+        if self.skims:
+            examined = examined.without_unsure_rivals()
+        self._unsure_pairs.update(doubt.subject for doubt in examined.doubts if doubt.check == _CONTENT)
         context.origins[memory.id], context.copied[memory.id] = examined.presumed, examined.copied
         context.report(examined.faults, memory)
         for doubt in examined.doubts:
@@ -154,4 +153,4 @@ def examine(context: GroupContext, memory: Memory, *, skims: bool) -> Examined:
     places, place = context.places, context.places[memory.id]
     alike = memories_like(case, memory.text, 1, lambda other: places.get(other.id, place) < place)
     copied = next((other.id for other in alike if case.lookup.is_duplicate(memory.text, other.text)), None)
-    return Examined(find_origins(case, memory), step.origins, faults, unsure, copied, skims)
+    return Examined(find_origins(case, memory), step.origins, faults, unsure, copied)
