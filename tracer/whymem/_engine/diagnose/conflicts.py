@@ -2,7 +2,6 @@
 
 from whymem._engine.diagnose import failed_join, missing_settlement, silent_conflict, wrong_source
 from whymem._engine.diagnose.finding import Findings, close_call, first
-from whymem._engine.diagnose.outages import outage_with
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import Relation, compatible
 from whymem._engine.walk.backward import Chain, judge_step
@@ -158,13 +157,9 @@ def _uncaught(case: Case, memory: Memory, rival: Rival) -> Finding | None:
     if reading.says is not Says.YES:
         # Whatever it means, a message on the subject whose job never settled did not reach the store.
         shared = () if reading.sure else case.lookup.closest(memory.text, [message.text])[0].words
-        on_subject = reading.likely or any(map(str.isalpha, shared))
+        on_subject = reading.likely or sum(map(str.isalpha, shared)) > 1
         jobs = missing_settlement.jobs_taking(case, [message]) if on_subject else []
-        found = first(missing_settlement.never_settled(case, job, message, memory) for job in jobs)
-        # Nor did a change that was told at a time when nothing at all was written.
-        if not found and reading.likely and outage_with(case, message):
-            found = missing_settlement.never_extracted(case, message)
-        return close_call(found)
+        return close_call(first(missing_settlement.never_settled(case, job, message, memory) for job in jobs))
     parts = sentences(message.text) or [message.text]
     fact = parts[case.lookup.closest(" ".join(reading.words) or memory.text, parts)[0].index]
     followed = follow(case, fact, memory.text, message, wrong_memory=memory)

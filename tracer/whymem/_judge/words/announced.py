@@ -15,7 +15,7 @@ from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.sentences import SHORT, made_from, matters, sentences
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, comparable
-from whymem._judge.words.wording import different_people, name_runs, word_before
+from whymem._judge.words.wording import COPULAS, different_people, name_runs, word_before
 
 _BY_MEANS_OF = frozenset({"with", "through", "by", "via", "from"})
 _OTHERS = 4
@@ -62,11 +62,15 @@ class _News:
     def ends_a_key(self) -> Reading | None:
         """It says that the memory's value is over, or speaks of a name that the memory has and gives another."""
         matcher, told = self.matcher, self.told
-        endings = told.clauses_with("endings")
+        endings = {told.clause_at(start) for start, _ in _endings(told)}
         ended = [
             value
             for value in told.stated.values
-            if value.clause in endings and _is_measure(value) and self.old.whole.has(value)
+            if _is_measure(value)
+            and self.old.whole.has(value)
+            and any(
+                told.folded[end : value.start].strip() in ("", "the") for _, end in _endings(told) if end <= value.start
+            )
         ]
         if ended and self.tied and not (self.stored and self.stored.whole.has(ended[0])) and not self.is_elsewhere:
             return Reading(
@@ -194,12 +198,12 @@ class _News:
         ]
         endings = new.clauses_with("endings")
         names = [name for name in names if name.clause not in endings]
-        replaces = self.told.cues("endings") or names_a_change(self.told) or (self.stored and _announces(self.stored))
+        replaces = _endings(self.told) or names_a_change(self.told) or (self.stored and _announces(self.stored))
         if not (names and replaces):
             return None
         words = surfaces(names), surfaces(ours)
         link = word_before(old, ours[0])
-        in_its_place = [name for name in names if link and word_before(new, name) == link]
+        in_its_place = [name for name in names if link in COPULAS or (link and word_before(new, name) == link)]
         subject = [token for token in self.tied if old.whole.has(token) and matcher.is_rare(token) and not token.is_key]
         if in_its_place and subject and names_a_change(self.told) and not self.is_elsewhere:
             return Reading(Says.YES if word_before(old, ours[0]) != "in" else Says.UNSURE, *words, leans_yes=True)
@@ -207,7 +211,7 @@ class _News:
 
     def on_its_subject(self) -> Reading | None:
         """Something new is announced beside a telling word of the memory's, and fits no other memory better."""
-        if not (self.announced and (self.stored or self.told.cues("endings"))) or self.new.cues("hedges"):
+        if not (self.announced and (self.stored or _endings(self.told))) or self.new.cues("hedges"):
             return None
         content = [
             token for text in (self.new, self.told) for token in self.matcher.content(text) if not token.is_value
@@ -278,6 +282,15 @@ def _other_memories(matcher: Matcher, tokens: list[Token], old: Text, new: Text)
     return [other for other in others if not (fresh and all(map(other.whole.has, fresh)))]
 
 
+def _endings(text: Text) -> list[tuple[int, int]]:
+    """ "Left" ends something in "Bo left" and "we left Acme", and not in "Bo left a note"."""
+    rests = (
+        (start, end, text.folded[end : text.clauses[text.clause_at(start)].end].split())
+        for start, end in text.cues("endings")
+    )
+    return [(start, end) for start, end, rest in rests if text.folded[start:end] != "left" or len(rest) < 2]
+
+
 def _announces(text: Text) -> bool:
     """Only by words that are seldom anything else: not "again", "not moving", or the "instead of" of a rule."""
     replacing = {start for start, _ in text.cues("replacing")}
@@ -285,7 +298,7 @@ def _announces(text: Text) -> bool:
     cues = [text.folded[start:end] for start, end in text.cues("changes") if start not in replacing | denied]
     if any(cue not in ("again", "actually") and (" " in cue or not cue.endswith("s")) for cue in cues):
         return True
-    return bool(text.cues("endings")) or (marks_change(text) and not text.cues("changes") and not replacing)
+    return bool(_endings(text)) or (marks_change(text) and not text.cues("changes") and not replacing)
 
 
 def _is_own_name(matcher: Matcher, text: Text, token: Token) -> bool:

@@ -78,7 +78,8 @@ def _statements(matcher: Matcher, answer: str, question: Text | None) -> list[tu
         leads_in = sentence.endswith(":") and all(token.light or _is_count(token) for token in tokens)
         if tokens and not leads_in and not declines(text, question):
             # Beside an admission, what has no new value or name is mostly advice or apology.
-            found.append((sentence, not unsure or bool(_keys(matcher, sentence, question))))
+            plain = not unsure or bool(_keys(matcher, sentence, question))
+            found.append((sentence, plain and not (sentence.endswith(":") and len(parts) > 1)))
     return found or ([] if unsure or not parts else [(" ".join(parts), True)])
 
 

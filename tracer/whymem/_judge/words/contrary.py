@@ -49,7 +49,7 @@ def read_contrary(
         alone = pointed and all(len(matcher.memories.places(token.term)) == 1 for token in opposed)
         plainly_denied = denied and pair.overlap > _MOSTLY and not pair.narrowed
         sure = not backers and (plainly_denied or bool(opposed and pointed and the_thing and not heeded))
-        leans = not backers and (on_topic or alone)
+        leans = not backers and (denied or alone or (on_topic and the_thing))
         return Reading(Says.YES if sure else Says.UNSURE, surfaces(opposed or shared), leans_yes=leans)
     if _heeds(claim, memory, shared) or matcher.share(claim, memory) > _MOSTLY or (backers and len(shared) < 2):
         return None

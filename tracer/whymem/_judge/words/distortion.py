@@ -14,7 +14,7 @@ from whymem._judge.words.speaker import other_speaker
 from whymem._judge.words.speech import refuses
 from whymem._judge.words.text import Bag, Text
 from whymem._judge.words.tokens import Kind, Token, comparable, same_value
-from whymem._judge.words.wording import other_periods, word_before
+from whymem._judge.words.wording import abbreviates, other_periods, word_before
 
 # After these, one name may be a part of the other, as a town is of its country.
 _PLACING = frozenset({"in", "from", "near", "en", "de", "aus", "em", "dans"})
@@ -39,7 +39,7 @@ def find_distortion(
         for token in matcher.content(memory)
         if not known.has(token) and not (_may_be_date(token) and dated.has(token))
     ]
-    added = [token for token in added if not (_spoken_time(token, known) or _abbreviated(token, known))]
+    added = [token for token in added if not (_spoken_time(token, known) or _abbreviated(token, sources))]
     for number, source in enumerate(sources):
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Distortion(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
@@ -241,7 +241,9 @@ def _worked_out(memory: Text, source: Text, theirs: Token) -> bool:
     """Whether the source's number needs arithmetic first: "a quarter of a million", or another period or unit."""
     if theirs.kind is not Kind.NUMBER or is_date(theirs) or theirs.role == "time":
         return False
-    if any(source.clause_at(start) == theirs.clause for start, _ in source.cues("arithmetic")):
+    if any(
+        source.clauses[source.clause_at(start)].sentence == theirs.sentence for start, _ in source.cues("arithmetic")
+    ):
         return True
     units = [
         {text.lexicon.units.get(token.surface.lower()) for token in text.tokens} - {None} for text in (memory, source)
@@ -379,8 +381,9 @@ def _spoken_time(token: Token, known: Bag) -> bool:
     return any(pair in ((f"#{hour}", f"#{minute}"), (f"#{hour % 12}", f"#{minute}")) for pair in pairwise(numbers))
 
 
-def _abbreviated(token: Token, known: Bag) -> bool:
-    """Whether a day or a month was said by its first letters, which are also a word: "sat", "sun"."""
-    return token.kind in (Kind.WEEKDAY, Kind.MONTH) and any(
-        other.surface.lower() == token.surface[:3].lower() for other in known.tokens
-    )
+def _abbreviated(token: Token, sources: Sequence[SourceText]) -> bool:
+    """Whether a name, a day or a month was said in short: "tf", "St", "sat"."""
+    if token.kind not in (Kind.NAME, Kind.WEEKDAY, Kind.MONTH):
+        return False
+    words = (word for source in sources for word in source.text.tokens if word.kind in (Kind.WORD, Kind.NAME))
+    return any(1 < len(word.surface) <= 3 and abbreviates(word, token) for word in words)

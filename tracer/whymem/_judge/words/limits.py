@@ -154,7 +154,10 @@ def _exception(memory: Text, taken: Taken) -> LostLimit | None:
     context, absolute = _context(taken), _cue(memory, "absolutes")
     words, the_thing = goes_against(context, memory)
     if the_thing:
-        sure = bool(absolute) or (taken.distilled and not memory.negations) or "always" in memory.folded
+        # A word of the memory's own before the banned thing may carry the ban: "a crash halts the release".
+        first = min(memory.whole.by_term[word.term].place for word in words)
+        plain = all(token.light or context.whole.has(token) for token in memory.tokens[:first])
+        sure = not memory.negations and (bool(absolute) or (plain and (taken.distilled or "always" in memory.folded)))
         return LostLimit(Distortion("other", taken.index, (), surfaces(words)), sure)
     words, the_thing = goes_against(memory, context)
     # In talk, a complaint about a thing is reason enough for a rule against it.

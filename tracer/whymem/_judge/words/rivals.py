@@ -93,10 +93,32 @@ def _read(matcher: Matcher, memory: Passage, candidate: Passage) -> Reading | No
     if not readings:
         return None
     worst = max(readings, key=_weight)
+    if worst.says is Says.YES and _has_another_subject(matcher, older, newer, worst):
+        worst = replace(worst, says=Says.UNSURE, leans_yes=False)
     # An audit does not read what the prefilter rules out, and must find all that a trace is sure of.
     if worst.says is Says.YES and not may_contradict(matcher, older, newer):
         worst = replace(worst, says=Says.UNSURE, leans_yes=True)
     return worst if older is memory else replace(worst, words=worst.against, against=worst.words)
+
+
+def _has_another_subject(matcher: Matcher, older: Passage, newer: Passage, reading: Reading) -> bool:
+    """Whether a new value is of the payouts job, where the old was of the backup job, or was only asked for."""
+    old, new = matcher.text(older.text), matcher.text(newer.text)
+    value = next((token for token in new.whole.values if token.surface in reading.words), None)
+    if value is None or len(new.tokens) > SHORT:
+        return False
+    if any(new.clause_at(start) == value.clause for start, _ in new.cues("proposals")):
+        return True
+    pair = Comparison(matcher, old, new)
+    first = (
+        min((token.place for token in pair.subject), default=0),
+        min((found.place for token in pair.subject if (found := new.whole.find(token)[1])), default=0),
+    )
+    ours, theirs = (
+        [token for token in own if token.place < place and not token.is_value]
+        for own, place in zip((pair.ours, pair.theirs), first, strict=True)
+    )
+    return newer.is_memory and not pair.given_up and swapped(old, ours, new, theirs)
 
 
 def _is_doubtful(reading: Reading, pair: Comparison) -> bool:

@@ -19,7 +19,7 @@ from whymem._judge.words.source_text import SourceText
 from whymem._judge.words.speech import agrees
 from whymem._judge.words.text import Bag, Text
 from whymem._judge.words.tokens import Kind, Token
-from whymem._judge.words.wording import crossed, other_periods
+from whymem._judge.words.wording import abbreviates, crossed, other_periods
 
 _ABOUT_THE_AGENT = re.compile(r"(?i)\b(assistant|agent|ai|was (told|advised|given|recommended|shown))\b")
 _ANOTHER = re.compile(r"(?:,| and| but| while) (?=(?:my|our) \w+ (?:is|are|has|have|\w+s)\b)")
@@ -260,14 +260,10 @@ def _swap(matcher: Matcher, memory: Text, source: Text, index: int) -> Distortio
     detail = [token for token in pair.shared if token.place > first[-1].place]
     if not first[0].is_key and (len(detail) > 2 or any(token.is_key for token in detail)):
         return None
-    if all(map(_abbreviates, first, second)):
+    if not first[0].is_key and all(map(abbreviates, first, second)):
         return None
     kind = "name" if first[0].is_key else "value"
     return None if source.negations or memory.negations else Distortion(kind, index, surfaces(second), surfaces(first))
-
-
-def _abbreviates(short: Token, long: Token) -> bool:
-    return not short.is_key and bool(re.match(".*".join(map(re.escape, short.surface.lower())), long.surface.lower()))
 
 
 def _wrong_part(matcher: Matcher, memory: Text, source: Text, index: int) -> Distortion | None:

@@ -86,6 +86,14 @@ def _bindings(text: Text) -> dict[str, str]:
     return found
 
 
+def abbreviates(short: Token, long: Token) -> bool:
+    """Whether a word is another with letters left out after the first."""
+    letters = iter(long.surface.lower())
+    return short.surface[0].lower() == long.surface[0].lower() and all(
+        letter in letters for letter in short.surface.lower()
+    )
+
+
 def opposed(first: Token, second: Token, matcher: Matcher) -> bool:
     return second.term in matcher.lexicon.opposites.get(first.term, ())
 

@@ -64,6 +64,8 @@ class Language(Struct, frozen=True, kw_only=True):
     changes: str = ""
     endings: str = ""
     """Words that say that something is over, or someone has gone."""
+    proposals: str = ""
+    """Verbs that tell of a change which someone only asked for."""
     unchanged: str = ""
     """Words that say that something stays as it was."""
     obligations: str = ""

@@ -115,17 +115,18 @@ LANGUAGE = Language(
     """,
     changes="""
     now no_longer anymore any_more instead actually correction these_days nowadays from_now from_today from_here
-    going_forward going_fwd from_next as_of_today as_of_this i_meant scratch_that again change changed changing switch
-    switched switching swap swapped swapping shifted shifting goes_up_to goes_down_to went_up_to went_down_to move moves
-    moved moving relocat* replace replaces replaced replacing update updated updating renam* reassign* reschedul*
-    revised revising postpon* migrated migrating upgrad* downgrad* became promoted took_over taken_over takes_over
-    taking_over brought_forward pushed_back raised lowered increas* decreas* reduced transferred
+    going_forward going_fwd from_next as_of_today as_of_this i_meant scratch_that again change_to change_of changed
+    changing switch switched switching swap swapped swapping shifted shifting goes_up_to goes_down_to went_up_to
+    went_down_to move moves moved moving relocat* replace replaces replaced replacing update updated updating renam*
+    reassign* reschedul* revised revising postpon* migrated migrating upgrad* downgrad* became promoted took_over
+    taken_over takes_over taking_over brought_forward pushed_back raised lowered increas* decreas* reduced transferred
     """,
     endings="""
     quit quits resigned departed left is_leaving gone ended is_over is_off is_done is_out done_with finished_with dead
     retired dropped ditched scrap* removed cancelled canceled discontinu* decommission* deprecated shut_down
     switched_off stepped_down stepped_back on_leave no_longer no_more
     """,
+    proposals="wanted floated suggested proposed asked_if asked_whether asked_for tried_to",
     unchanged="stay stays staying remain* unchanged still as_is as_before as_always as_usual sticking no_change",
     obligations="must should always only requir* mandatory has_to have_to needs_to",
     occasions="""
@@ -196,7 +197,8 @@ LANGUAGE = Language(
     """,
     knowing="know have find see tell told say recall remember catch able access reach check guess aware heard",
     arithmetic="""
-    half quarter quarters 3rd_of double doubled triple dozen plus minus another apiece split shy_of short_of
+    half quarter quarters 3rd_of a_3rd a_5th a_10th double doubled triple dozen plus minus another apiece split shy_of
+    short_of
     """,
     periods="minute | hour hourly | day daily night | week weekly | month monthly | year yearly annual annually annum",
     upper_bounds="at_most max maximum no_more_than not_more_than up_to tops capped",
