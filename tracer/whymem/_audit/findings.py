@@ -36,6 +36,11 @@ class FindingSet:
             self._conflicts.add(frozenset(finding.records[:2]))
         return (finding.cause, finding.culprit or "") in self.by_key
 
+    def make_parts(self, main: Key, keys: Iterable[Key]) -> None:
+        """Count these findings, where they were made, as instances of another."""
+        for key in (self.by_key.keys() & keys) - {main}:
+            self.by_key[key] = replace(self.by_key[key], part_of=main)
+
     def remove(self, found: AuditFinding) -> None:
         self.unsure.pop(found.subject, None)
         if not found.finding.close_call:

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from whymem._audit.context import GroupContext
+from whymem._audit.model import Key
 from whymem._engine.diagnose.outages import outages
 from whymem._engine.diagnose.removals import removal_fault
 from whymem._engine.evidence.history import State
@@ -28,7 +29,8 @@ def report_losses(context: GroupContext) -> None:
     for message in context.own(Message)[-1:]:
         for outage in outages(context.case(message)):
             requests = [Request(artifact=turn.id) for turn in outage[:_MOST_TRACED]]
-            _report_first(context, "never_extracted", outage[0], requests)
+            if main := _report_first(context, "never_extracted", outage[0], requests):
+                context.found.make_parts(main, [("never_extracted", turn.id) for turn in outage])
 
 
 def _rewrites(context: GroupContext, memory: Memory) -> None:
@@ -62,10 +64,11 @@ def _user_said(case: Case, line: str, row: Audit) -> bool:
     return sum(case.lookup.mentions(turn.text, line) is Says.YES for turn in turns) == 1
 
 
-def _report_first(context: GroupContext, cause: str, about: Memory | Message, requests: list[Request]) -> None:
-    """Report the first of these traces that surely ends in the cause."""
+def _report_first(context: GroupContext, cause: str, about: Memory | Message, requests: list[Request]) -> Key | None:
+    """Report the first of these traces that surely ends in the cause, and give its finding's key."""
     for request in requests:
         for verdict in context.trace(request)[:1]:
             if verdict.cause == cause and not verdict.close_call:
                 context.report([verdict], about, request)
-                return
+                return cause, verdict.culprit or ""
+    return None
