@@ -141,3 +141,14 @@ def test_a_person_settles_whether_a_claim_goes_against_a_memory(store, yes, caus
         doubted = opened.trace("a1")
         assert doubted.verdict.cause == "needs_reading"
         assert opened.decide(doubted, yes=yes).verdict.cause == cause
+
+
+@pytest.mark.parametrize(("yes", "cause"), [(True, "ignored_evidence"), (False, "verified")])
+def test_a_person_settles_whether_a_rule_that_the_answer_shows_no_trace_of_was_obeyed(store, yes, cause):
+    rule = told(1, "Only organic inputs may be used.", "Only organic inputs may be used.", 2)
+    shed = told(2, "Leave deliveries in the shed.", "Deliveries are left in the shed.", 3)
+    said = answer("I'd spread ammonium nitrate between the rows. Deliveries are left in the shed.")
+    with whymem.open(store(rule, shed, recall("m1", "m2", query="What for the leeks?"), said)) as opened:
+        doubted = opened.trace("a1")
+        assert (doubted.verdict.cause, doubted.verdict.records[0]) == ("needs_reading", "m1")
+        assert opened.decide(doubted, yes=yes).verdict.cause == cause

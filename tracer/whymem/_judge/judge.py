@@ -183,6 +183,7 @@ class Judging:
         self._judge, self._failed = judge or Judge(), failed or {}
         self._unsent = "the questions did not come to an end" if last_round else None
         self._answers: dict[Question, Any] = {}
+        self._read: set[Question] = set()
         self._used: dict[str, Line] = {}
         self._carried: Judgements | None = None
         self._carried_loosely: Sequence[Line] = ()
@@ -210,6 +211,10 @@ class Judging:
     def by_words(self) -> bool:
         """Whether words have decided anything so far."""
         return bool(self.open or self.outdated) or not self.reads_meaning
+
+    def was_read(self, question: Question) -> bool:
+        """Whether a model or a person reads this question, or has answered it."""
+        return self.reads_meaning or (bool(self._read) and question in self._read)
 
     def claims(self, lookup: Lookup, question: ClaimsQuestion) -> tuple[Claim, ...]:
         return self._answer(lookup, question, read_claims)
@@ -253,6 +258,8 @@ class Judging:
             prompt = make_prompt(lookup, question)
             replied = self._replied(prompt)
             self._answers[question] = words(lookup.matcher, question) if replied is None else replied
+            if replied is not None:
+                self._read.add(question)
             if isinstance(question, RivalsQuestion):
                 self._answers[question] = self._answers[question] | self._rulings(prompt)
         answer: Result = self._answers[question]

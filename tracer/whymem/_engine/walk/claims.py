@@ -56,11 +56,12 @@ def walk_claims(case: Case, answer: Answer, text: str) -> list[WalkedClaim]:
     records: list[Memory | Message] = [*in_time_order(possible_backers(case, text)), *_own_turns(case, answer)]
     asked = ClaimsQuestion(text, case.question, tuple(passage(case, record, text) for record in records))
     claims = case.judge.claims(case.lookup, asked)
+    read = case.judge.was_read(asked)
     walked = [
-        replace(resolve_claim(case, claim, records), asked=(asked, claims, number))
+        replace(resolve_claim(case, claim, records, read=read), asked=(asked, claims, number))
         for number, claim in enumerate(claims)
     ]
-    unseen = () if case.judge.reads_meaning else _unheeded_rules(case, walked, records)
+    unseen = () if read else _unheeded_rules(case, walked, records)
     return [
         claim if claim.behind or claim.against or claim.said_here else replace(claim, against=unseen)
         for claim in walked
@@ -111,7 +112,9 @@ def possible_backers(case: Case, text: str) -> list[Memory]:
     return distinct([*hits, *(memory for found in (*likeliest_stored, *others) for memory in found)])
 
 
-def resolve_claim(case: Case, claim: Claim, records: Sequence[Memory | Message]) -> WalkedClaim:
+def resolve_claim(case: Case, claim: Claim, records: Sequence[Memory | Message], *, read: bool) -> WalkedClaim:
+    """`read`: a model or a person gave the claim, so what they did not name does not go against it."""
+
     def memories(readings: Readings) -> list[Backer]:
         found = ((index, records[index], reading) for index, reading in readings.items() if reading.says is not Says.NO)
         return [
@@ -124,9 +127,7 @@ def resolve_claim(case: Case, claim: Claim, records: Sequence[Memory | Message])
         _delivered(case, memories(claim.backers)) if _hits_decide(case) else _in_scope(case, memories(claim.backers))
     )
     stating = [records[index] for index, reading in claim.backers.items() if reading.likely]
-    contrary = (
-        claim.contradictions if case.judge.reads_meaning else claim.contradictions | _withheld(case, claim, records)
-    )
+    contrary = claim.contradictions if read else claim.contradictions | _withheld(case, claim, records)
     against = (
         rival
         for rival in memories(contrary)

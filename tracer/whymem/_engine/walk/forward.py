@@ -120,7 +120,9 @@ def follow(
     holding = case.judge.holders(case.lookup, asked)
     if not holding.parts:
         return None
-    claim = resolve_claim(case, holding.corrects, records) if holding.corrects else None
+    claim = (
+        resolve_claim(case, holding.corrects, records, read=case.judge.was_read(asked)) if holding.corrects else None
+    )
     behind = [wrong_memory] if wrong_memory else [backer.memory for backer in claim.backers] if claim else []
     parts = [_follow_part(case, fact, part, records, cut) for part in holding.parts]
     if isinstance(pinned, Memory):
