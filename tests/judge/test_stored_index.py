@@ -50,7 +50,7 @@ def test_every_answer_is_the_same(seed, monkeypatch):
                 lookup.on_subject("message", text, limit),
                 [index.contains(part) for part in (text, text[:3], "api/9")],
                 lookup.matcher.weighted(tokens),
-                [(index.knows(token), index.writes_small(token), index.related(token.term)) for token in tokens],
+                [(index.knows(token), index.has_lowercase(token), index.related(token.term)) for token in tokens],
             )
 
         assert answers(ours) == answers(whole)

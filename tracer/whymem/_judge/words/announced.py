@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from whymem._judge.questions import Passage, Reading, Says
-from whymem._judge.words.change import abandoned, adds_a_fact, is_past, is_target, marks_change, names_a_change
+from whymem._judge.words.change import adds_a_fact, former_values, is_past, is_target, marks_change, names_a_change
 from whymem._judge.words.compare import Comparison, counts_the_same
 from whymem._judge.words.dates import is_date
 from whymem._judge.words.matcher import Matcher, surfaces
@@ -120,7 +120,7 @@ class _News:
         """The sentence has another value of a kind that the memory has."""
         old, matcher = self.old, self.matcher
         left = [
-            token for token in (*abandoned(sentence), *(denial[0] for denial in sentence.denials)) if token.is_value
+            token for token in (*former_values(sentence), *(denial[0] for denial in sentence.denials)) if token.is_value
         ]
         fresh = [
             value
@@ -304,7 +304,7 @@ def _announces(text: Text) -> bool:
 def _is_own_name(matcher: Matcher, text: Text, token: Token) -> bool:
     """Whether a token is a name that few memories have. People type names in lower case, and memories do not."""
     opens = token.leads or (token.capital and any(other.kind is Kind.NAME for other in text.tokens[1:2]))
-    named = matcher.is_name(token) or (opens and not matcher.memories.writes_small(token))
+    named = matcher.is_name(token) or (opens and not matcher.memories.has_lowercase(token))
     return named and len(matcher.memories.places(token.term)) <= 2
 
 

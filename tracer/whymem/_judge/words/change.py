@@ -8,7 +8,7 @@ _LONGEST_RUN = 4
 _NOT_A_SUBJECT = frozenset({"is", "are", "be", "am", "get", "gets", "being", "of", "for"})
 
 
-def abandoned(text: Text) -> list[Token]:
+def former_values(text: Text) -> list[Token]:
     """What a text says was left behind: "moved from Leeds", "instead of tea"."""
     changes, replaced = text.cues("changes"), [end for _, end in text.cues("replacing")]
     left: list[Token] = []
@@ -38,7 +38,7 @@ def current_tokens(text: Text) -> list[Token]:
         return text.tokens
     earlier = {text.clause_at(start) for start, end in text.cues("past") if end - start > 4}
     earlier = (earlier | text.clauses_with("endings")) - text.clauses_with("changes")
-    left = abandoned(text)
+    left = former_values(text)
     # With no "to" after it, "from" governs the rest of its clause.
     rest = {token.clause: token.start for token in reversed(left) if "to" not in _small_after(text, token)}
     cues = text.cues("replacing")

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from whymem._judge.words.change import abandoned, adds_a_fact, is_past, marks_change, names_a_change
+from whymem._judge.words.change import adds_a_fact, former_values, is_past, marks_change, names_a_change
 from whymem._judge.words.dates import is_date
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.text import Text
@@ -13,11 +13,11 @@ from whymem._judge.words.tokens import Kind, Token, comparable, same_value
 from whymem._judge.words.wording import (
     COPULAS,
     different_people,
+    extra_words,
     name_runs,
     opposed,
     other_periods,
     qualifies,
-    residue,
     swapped,
     word_after,
     word_before,
@@ -70,7 +70,7 @@ class Comparison:
     @cached_property
     def given_up(self) -> list[Token]:
         """What the older has that the newer says was left behind."""
-        return [token for token in abandoned(self.newer) if self.older.whole.has(token)]
+        return [token for token in former_values(self.newer) if self.older.whole.has(token)]
 
     @cached_property
     def slots(self) -> tuple[list[Token], list[Token]]:
@@ -231,7 +231,7 @@ def _states(text: Text, token: Token) -> bool:
 
 def _own(matcher: Matcher, text: Text, other: Text) -> list[Token]:
     """What only this text has. A URL, a path or a channel that the other lacks is one value."""
-    own = residue(text, other, matcher)
+    own = extra_words(text, other, matcher)
     own += [
         token for token in matcher.content(text) if token.is_value and token not in own and not _states(other, token)
     ]

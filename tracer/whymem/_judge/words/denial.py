@@ -3,7 +3,7 @@
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Token
-from whymem._judge.words.wording import residue, swapped
+from whymem._judge.words.wording import extra_words, swapped
 
 
 def denies(text: Text, other: Text, matcher: Matcher) -> bool:
@@ -19,7 +19,7 @@ def denies(text: Text, other: Text, matcher: Matcher) -> bool:
                 return True
         elif found[0] or text.lexicon.language.late_negation:
             ours = [token for token, match in zip(denied, found, strict=True) if not match]
-            theirs = residue(other, text, matcher)
+            theirs = extra_words(other, text, matcher)
             keyed = any(token.is_key for token in ours)
             if (not theirs and not keyed) or (len(shared) >= 2 * len(ours) and not swapped(text, ours, other, theirs)):
                 return True
@@ -38,7 +38,7 @@ def _same_subject(denied: list[Token], text: Text, other: Text, matcher: Matcher
     words = (token for token in matcher.content(text) if token.clause == denied[0].clause and token not in denied)
     subject = [token for token in words if token.start < cues[0][0]]
     if subject and not any(other.whole.has(token) for token in subject):
-        return not residue(other, text, matcher)
+        return not extra_words(other, text, matcher)
     return True
 
 

@@ -69,7 +69,7 @@ class Index:
             return any(map(self.places, (token.term, *token.forms)))
         return self._has_term(token.term) or bool(self.related(token.term))
 
-    def writes_small(self, token: Token) -> bool:
+    def has_lowercase(self, token: Token) -> bool:
         """Whether this word occurs in lower case, so that a capital does not make it a name."""
         word = token.surface.lower()
         return any(self._has_word(word + mark) for mark in ("", ".", ",", "?", "!", "s"))

@@ -12,7 +12,8 @@ from text_to_num import alpha2digit
 from whymem._judge.words.languages import Language
 from whymem._judge.words.languages.en import LANGUAGE as ENGLISH
 
-_MODULES = {"romance": "es fr pt it", "northern": "de nl ru sv pl tr ar hi el", "eastern": "zh ja ko"}
+_CJK = ("zh", "ja", "ko")
+_CODES = (*_CJK, "ar", "de", "el", "es", "fr", "hi", "it", "nl", "pl", "pt", "ru", "sv", "tr")
 _ACCENTED = [*range(0xC0, 0x250), *range(0x386, 0x3CF), *range(0x1E00, 0x1F00)]
 _PLAIN = {code: unicodedata.normalize("NFD", chr(code))[0] for code in _ACCENTED} | {
     ord(accented): plain for accented, plain in zip("ёЁıłŁøØ’‘`−", "еЕilLoO'''-", strict=True)
@@ -117,7 +118,7 @@ class Lexicon:
         """A Korean word less its ending; None for any other word."""
         if not "\uac00" <= word[0] <= "\ud7af":
             return None
-        from whymem._judge.words.languages.eastern import KOREAN_PARTICLES
+        from whymem._judge.words.languages.cjk import KOREAN_PARTICLES
 
         return next((word[: -len(end)] for end in KOREAN_PARTICLES.split() if word[1:].endswith(end)), word)
 
@@ -190,9 +191,7 @@ class Lexicon:
 
 @cache
 def lexicon_for(code: str) -> Lexicon:
-    for module, codes in _MODULES.items():
-        if code in codes.split():
-            return Lexicon(
-                code, getattr(importlib.import_module(f"whymem._judge.words.languages.{module}"), code.upper())
-            )
-    return Lexicon("en", ENGLISH)
+    if code not in _CODES:
+        return Lexicon("en", ENGLISH)
+    module = importlib.import_module(f"whymem._judge.words.languages.{'cjk' if code in _CJK else code}")
+    return Lexicon(code, getattr(module, code.upper()))

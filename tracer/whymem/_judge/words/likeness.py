@@ -9,7 +9,7 @@ from whymem._judge.words.lexicon import Lexicon, fold
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.text import read_text
 from whymem._judge.words.tokens import Kind
-from whymem._judge.words.wording import QUALIFYING, opposed, residue, word_before
+from whymem._judge.words.wording import QUALIFYING, extra_words, opposed, word_before
 
 _RESEMBLES = 0.5
 _SAME_WORDS = 0.72
@@ -59,7 +59,7 @@ def is_verbatim(matcher: Matcher, first: str, second: str) -> bool:
 
 def is_duplicate(matcher: Matcher, one: str, other: str, query: str | None) -> bool:
     first, second = matcher.text(one), matcher.text(other)
-    ours, theirs = residue(first, second, matcher), residue(second, first, matcher)
+    ours, theirs = extra_words(first, second, matcher), extra_words(second, first, matcher)
     shared = [token for token in matcher.content(first) if second.whole.has(token)]
     if not shared or (any(token.is_key for token in ours) and any(token.is_key for token in theirs)):
         return False

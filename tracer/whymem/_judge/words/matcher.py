@@ -76,7 +76,7 @@ class Matcher:
         return (
             not token.surface.endswith(_COMMON_ENDINGS)
             and not self.lexicon.is_common(token.term)
-            and not self.messages.writes_small(token)
+            and not self.messages.has_lowercase(token)
         )
 
     def content(self, text: Text) -> list[Token]:
@@ -105,7 +105,7 @@ class Matcher:
             return False
         if not self.knows(token):
             return token.leads
-        return not (self.memories.writes_small(token) or self.messages.writes_small(token))
+        return not (self.memories.has_lowercase(token) or self.messages.has_lowercase(token))
 
     def knows(self, token: Token) -> bool:
         return self.memories.knows(token) or self.messages.knows(token)

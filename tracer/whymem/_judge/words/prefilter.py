@@ -7,12 +7,12 @@ in a text, which are found once. A new way to say yes needs its signs here, or i
 from msgspec import Struct
 
 from whymem._judge.questions import Passage
-from whymem._judge.words.change import abandoned, is_past, is_target, marks_change
+from whymem._judge.words.change import former_values, is_past, is_target, marks_change
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.sentences import sentences
 from whymem._judge.words.text import Text, once_per_text, read_text
 from whymem._judge.words.tokens import Token
-from whymem._judge.words.wording import COPULA_SIGN, COPULAS, residue, word_before
+from whymem._judge.words.wording import COPULA_SIGN, COPULAS, extra_words, word_before
 
 # One word may differ beside the value, and the value may have plain words of its own.
 _MOST_OTHER_WORDS = 2
@@ -22,7 +22,7 @@ class _Signs(Struct, frozen=True, kw_only=True, gc=False):
     """What a text shows in any of its sentences."""
 
     denials: tuple[list[Token], ...]
-    abandoned: tuple[Token, ...]
+    former_values: tuple[Token, ...]
     announces: bool
     values: bool
     """Whether it has a value, a path, a channel, or a word with an opposite."""
@@ -52,7 +52,7 @@ def may_contradict(matcher: Matcher, older: Passage, newer: Passage) -> bool:
 def _takes_back(matcher: Matcher, old: Text, new: Text, news: Text) -> bool:
     """Whether the news, from which the newer text may have been made, could end or change the older."""
     told = _signs(news)
-    if (told.denials or told.abandoned) and _rejects(matcher, news, old):
+    if (told.denials or told.former_values) and _rejects(matcher, news, old):
         return True
     if not told.announces:
         return False
@@ -75,7 +75,7 @@ def _rejects(matcher: Matcher, text: Text, other: Text) -> bool:
         named = [token for token in denial if token.term not in matcher.owners]
         if any(map(other.whole.has, denial if late else (denial[0], *named[:1]))):
             return True
-    return any(map(other.whole.has, signs.abandoned))
+    return any(map(other.whole.has, signs.former_values))
 
 
 def _opens_alike(matcher: Matcher, old: Text, new: Text) -> bool:
@@ -88,7 +88,7 @@ def _is_alike(matcher: Matcher, old: Text, new: Text) -> bool:
     """Whether some sentence of the older has little that the newer lacks, beside names and values."""
     opposites = matcher.lexicon.opposites
     return _has_address(old) or any(
-        sum(not (_may_be_name(token) or token.term in opposites) for token in residue(part, new, matcher))
+        sum(not (_may_be_name(token) or token.term in opposites) for token in extra_words(part, new, matcher))
         <= _MOST_OTHER_WORDS
         for part in _parts(old)
     )
@@ -122,7 +122,7 @@ def _signs(text: Text) -> _Signs:
     opposites = not text.lexicon.opposites.keys().isdisjoint(text.whole.by_term)
     return _Signs(
         denials=tuple(denial for part in parts for denial in part.denied),
-        abandoned=tuple(token for part in parts for token in abandoned(part)),
+        former_values=tuple(token for part in parts for token in former_values(part)),
         announces=any(map(_announces, parts)),
         values=bool(text.whole.values) or opposites or _has_address(text),
         names=any(map(_may_be_name, text.tokens)),

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from whymem._judge.questions import Passage, Reading, Readings, RivalsQuestion, Says
 from whymem._judge.words.announced import fits_another, read_announced
-from whymem._judge.words.change import abandoned, adds_a_fact, is_past, is_target, marks_change, names_a_change
+from whymem._judge.words.change import adds_a_fact, former_values, is_past, is_target, marks_change, names_a_change
 from whymem._judge.words.compare import Comparison, counts_the_same
 from whymem._judge.words.dates import is_date
 from whymem._judge.words.denial import denial_words, denies, forbids
@@ -316,7 +316,7 @@ def _by_change(pair: Comparison) -> Reading | None:
     # "From 7:30 to 8" is no change of what was at 6:30.
     if (
         not pair.given_up
-        and any(token.is_value and token in second for token in abandoned(new))
+        and any(token.is_value and token in second for token in former_values(new))
         and len(pair.subject) < 3
     ):
         return None

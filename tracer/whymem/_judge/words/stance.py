@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from whymem._judge.words.change import abandoned
+from whymem._judge.words.change import former_values
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Token
 from whymem._judge.words.wording import word_before
@@ -38,7 +38,7 @@ def bans(text: Text) -> list[Ban]:
         if clause not in open_clauses and not text.clauses[clause].asks:
             single = (cue for cue, part in zip(cues, parts, strict=True) if parts.count(part) == 1)
             found += [ban for cue in single if (ban := _ban(text, tokens, *cue)).thing]
-    if text.cues("replacing") and (left := abandoned(text)):
+    if text.cues("replacing") and (left := former_values(text)):
         found.append(Ban(left[-1:], left))
     return found
 

@@ -272,7 +272,7 @@ class _Scanner:
         if number is None:
             self._add(Token(found[0], self._surface(found), start, Kind.CODE))
             return
-        if not ending and self._eastern_date(found, number):
+        if not ending and self._cjk_date(found, number):
             return
         currency = self.folded[start - 1 : start] if self.folded[start - 1 : start] in tuple("$£€¥₽₹") else ""
         end = found.end()
@@ -315,7 +315,7 @@ class _Scanner:
                 "year" if dated or _BEFORE_A_YEAR.search(self.folded[max(0, token.start - 8) : token.start]) else None
             )
 
-    def _eastern_date(self, found: re.Match[str], number: float) -> bool:
+    def _cjk_date(self, found: re.Match[str], number: float) -> bool:
         start, end = found.span()
         if self.folded[end : end + 1] < "\u3000" or not number.is_integer():
             return False

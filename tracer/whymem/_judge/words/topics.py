@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from whymem._judge.words.matcher import Matcher
-from whymem._judge.words.wording import residue
+from whymem._judge.words.wording import extra_words
 
 _REFERRING = (
     "it",
@@ -31,7 +31,7 @@ def count_topics(matcher: Matcher, texts: Sequence[str], apart_from: str) -> int
     for index, text in enumerate(read):
         opening = next((word for start, word in text.small_words if text.tokens and start < text.tokens[0].start), "")
         # "It costs 120 euros" goes on with the text before it.
-        if not (index and opening in _REFERRING) and (own := residue(text, common, matcher)):
+        if not (index and opening in _REFERRING) and (own := extra_words(text, common, matcher)):
             linked = [topic for topic in topics if any(read[other].whole.has(t) for other in topic for t in own)]
             topics = [*(topic for topic in topics if topic not in linked), {index}.union(*linked)]
     return len(topics)

@@ -13,7 +13,7 @@ COPULAS = frozenset({"is", "are", "es", "est", "ist", "e", "是"})
 COPULA_SIGN = re.compile(" — |: | = |は")
 
 
-def residue(text: Text, other: Text, matcher: Matcher) -> list[Token]:
+def extra_words(text: Text, other: Text, matcher: Matcher) -> list[Token]:
     """What one text says and the other does not, apart from words that only mark a change or a denial."""
     cues = text.cues("changes") + [span for spans in text.negations.values() for span in spans]
     own = list(filterfalse(other.whole.has, matcher.content(text)))
