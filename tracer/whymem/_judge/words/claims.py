@@ -1,4 +1,4 @@
-"""The claims of an answer, and the candidates that back each."""
+"""Splitting an answer into its claims."""
 
 import re
 from collections.abc import Sequence
@@ -6,23 +6,25 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from whymem._judge.questions import Claim, ClaimsQuestion, Passage, Reading, Readings, Says
-from whymem._judge.words.contrary import read_contrary
-from whymem._judge.words.facts import CLOSE, STATED, Fact, Match
-from whymem._judge.words.matcher import Matcher, surfaces
+from whymem._judge.questions import Claim, ClaimsQuestion, Passage, Says
+from whymem._judge.words.backers import (
+    ECHOED,
+    find_backers,
+    find_contradictions,
+    is_count,
+    loosely_backed,
+    split_by_memory,
+)
+from whymem._judge.words.facts import Fact
+from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.sentences import sentences
 from whymem._judge.words.speech import admissions, asserted, declines, is_courtesy, spelled_out
-from whymem._judge.words.stance import binds, goes_against
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, comparable
 
 _PIECE = re.compile(r"(?<=[,;])\s+|(?<=[，、])|\s+(?=(?:and|but|so|while)\s)")
 _PROPOSAL = re.compile(r"\b(How about (?!you\b)[^?\n]+)\?")
-_QUOTED = 0.6
-_ECHOED = 0.4
-_PART = 0.9
 _MOST_CLAIMS = 24
-_MOST_MEMORIES = 3
 
 
 def read_claims(matcher: Matcher, asked: ClaimsQuestion) -> tuple[Claim, ...]:
@@ -33,11 +35,11 @@ def read_claims(matcher: Matcher, asked: ClaimsQuestion) -> tuple[Claim, ...]:
         for claim in _split(matcher, sentence, question, asked.candidates)
         if plain or any(reading.sure and len(reading.words) > 1 for reading in claim.backers.values())
     ]
-    claims = [part for claim in claims for part in _by_memory(matcher, claim, asked.candidates)]
+    claims = [part for claim in claims for part in split_by_memory(matcher, claim, asked.candidates)]
     used = {index for claim in claims for index, reading in claim.backers.items() if reading.likely}
     # A memory that the answer repeats elsewhere was heeded.
     answer = matcher.text(asked.answer)
-    heeded = {index for index in used if matcher.share(matcher.text(asked.candidates[index].text), answer) >= _ECHOED}
+    heeded = {index for index in used if matcher.share(matcher.text(asked.candidates[index].text), answer) >= ECHOED}
     claims = [
         replace(
             claim,
@@ -47,7 +49,7 @@ def read_claims(matcher: Matcher, asked: ClaimsQuestion) -> tuple[Claim, ...]:
     ]
     alone = not used
     claims = [
-        claim if claim.backers else _loosely_backed(matcher, claim, question, asked.candidates, alone=alone)
+        claim if claim.backers else loosely_backed(matcher, claim, question, asked.candidates, alone=alone)
         for claim in claims
     ]
     solid = [
@@ -75,7 +77,7 @@ def _statements(matcher: Matcher, answer: str, question: Text | None) -> list[tu
         text = matcher.text(sentence)
         tokens = [token for token in asserted(text, question) if token.term not in matcher.owners]
         # "Here you go:" and "Two things:" only lead in.
-        leads_in = sentence.endswith(":") and all(token.light or _is_count(token) for token in tokens)
+        leads_in = sentence.endswith(":") and all(token.light or is_count(token) for token in tokens)
         if tokens and not leads_in and not declines(text, question):
             # Beside an admission, what has no new value or name is mostly advice or apology.
             plain = not unsure or bool(_keys(matcher, sentence, question))
@@ -108,7 +110,7 @@ def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: S
             for index, reading in find_backers(matcher, fact, candidates).items()
             if len(reading.words) > 1 or len(reading.against) < 2 or fact.keys
         }
-        against = _contradictions(matcher, said, question, candidates, backers)
+        against = find_contradictions(matcher, said, question, candidates, backers)
         backers = {
             index: reading for index, reading in backers.items() if not (index in against and against[index].sure)
         }
@@ -137,147 +139,6 @@ def _split(matcher: Matcher, sentence: str, question: Text | None, candidates: S
     return [read(" ".join(piece for _, piece in group)) for _, group in groups]
 
 
-def _by_memory(matcher: Matcher, claim: Claim, candidates: Sequence[Passage]) -> list[Claim]:
-    """A clause whose names and values are from different memories is a claim for each, so that each is walked."""
-    said = matcher.text(claim.text)
-    keys = [token for token in matcher.content(said) if token.is_key]
-    if len(keys) < 2 or not claim.backers:
-        return [claim]
-    texts = {index: matcher.text(found.text) for index, found in enumerate(candidates) if found.is_memory}
-    quoted = (
-        index
-        for index, text in texts.items()
-        if matcher.share(text, said) >= _PART and index not in claim.contradictions
-    )
-    backers = claim.backers | {
-        i: Reading(Says.YES, matcher.shared_words(said, texts[i])) for i in quoted if i not in claim.backers
-    }
-    held = {
-        index: {key.term for key in keys if texts[index].whole.has(key)}
-        for index, reading in backers.items()
-        if reading.likely and index in texts
-    }
-    widest = [own for own in held.values() if own and not any(own < other for other in held.values())]
-    groups = [own for number, own in enumerate(widest) if not own <= set().union(*widest[:number])]
-    if len(groups) < 2:
-        return [claim]
-    parts = (
-        {index: found for index, found in backers.items() if held.get(index) == own} for own in groups[:_MOST_MEMORIES]
-    )
-    return [Claim(claim.text, own, {} if number else claim.contradictions) for number, own in enumerate(parts)]
-
-
-def find_backers(matcher: Matcher, claim: Fact, candidates: Sequence[Passage]) -> Readings:
-    """Unsure are those that have the detail without the topic, and those that state it less well than another."""
-    matches = [(index, _match(matcher, claim, candidate)) for index, candidate in enumerate(candidates)]
-    stating = sorted((entry for entry in matches if entry[1].detail >= STATED), key=lambda entry: -entry[1].score)
-    best = max((match.score for index, match in stating if candidates[index].is_memory), default=0.0)
-    return {
-        index: Reading(
-            Says.YES if match.score >= max(STATED, best - CLOSE) else Says.UNSURE,
-            match.words,
-            match.missing,
-            match.score >= STATED,
-        )
-        for index, match in stating
-    }
-
-
-def _loosely_backed(
-    matcher: Matcher, claim: Claim, question: Text | None, candidates: Sequence[Passage], *, alone: bool
-) -> Claim:
-    """A free claim, with the memories that it has words of, if no value or name in it is from elsewhere.
-
-    `alone`: no claim of the answer has a backer, and then one word will do.
-    """
-    said = matcher.text(claim.text)
-    if any(reading.sure for reading in claim.contradictions.values()) or said.cues("all_clear"):
-        return claim
-    fact, readings = Fact.of(matcher, said, question=question), {}
-    for index, candidate in enumerate(candidates):
-        text = matcher.text(candidate.text)
-        words = [token for token, _ in fact.detail if not token.light and text.whole.has(token)]
-        lacking = [token for token in fact.keys if token not in words]
-        # Beside a name from the memory, a bare count is only chat.
-        chat = any(token.is_key for token in words) and all(map(_is_count, lacking))
-        named = any(token.is_key for token in words) or said.cues("known_of_you")
-        enough = len(words) > 1 or (words and (named or (alone and index not in claim.contradictions)))
-        if enough and (not lacking or chat) and fact.match(text).words:
-            readings[index] = Reading(Says.UNSURE, surfaces(words))
-
-    def is_repeated(index: int) -> bool:
-        """Of two unsure readings of one memory, whether backing is the likelier. A restriction is likelier broken."""
-        text = matcher.text(candidates[index].text)
-        return index in readings and not binds(text) and (alone or matcher.share(said, text) > _QUOTED)
-
-    against = {index: found for index, found in claim.contradictions.items() if found.likely or not is_repeated(index)}
-    return replace(
-        claim, backers=dict(sorted(readings.items(), key=lambda item: -len(item[1].words))), contradictions=against
-    )
-
-
-def _is_count(token: Token) -> bool:
-    return token.kind is Kind.NUMBER and not token.role
-
-
-def _match(matcher: Matcher, claim: Fact, candidate: Passage) -> Match:
-    """A claim may wrap a memory in chat, so any solid part of it counts, and so does most of the memory."""
-    text = matcher.text(candidate.text)
-    whole = claim.match(text, at=candidate.at)
-    if not whole.words:
-        return whole
-    shares = [
-        part.match(text, at=candidate.at)
-        for part in claim.parts
-        if len(part.words) > 1 or any(key.is_value for key in part.keys)
-    ]
-    matches = [
-        whole,
-        *(replace(match, detail=match.detail * _PART, score=match.score * _PART) for match in shares),
-    ]
-    quoted = matcher.share(text, claim.text)
-    lacking = [
-        token
-        for token in claim.keys
-        if token.is_value and not text.whole.has(token) and (not _is_count(token) or len(claim.words) < 4)
-    ]
-    has_value = any(token.is_value and not _is_count(token) and text.whole.has(token) for token in claim.keys)
-    if (quoted >= _QUOTED and not lacking) or (len(whole.words) > 2 and quoted >= _ECHOED and not lacking):
-        matches.append(replace(whole, detail=max(STATED, quoted * 0.8), score=max(STATED, quoted * 0.8)))
-    elif (
-        has_value
-        and (whole.topic or len(whole.words) > 1)
-        and not any(comparable(a, b) for a in lacking for b in text.whole.values if not claim.text.whole.has(b))
-    ):
-        matches.append(replace(whole, detail=STATED, score=STATED))
-    return max(matches, key=lambda match: (match.score, match.detail))
-
-
-def _contradictions(
-    matcher: Matcher, claim: Text, question: Text | None, candidates: Sequence[Passage], backers: Readings
-) -> Readings:
-    if admissions(claim):
-        return {}
-    found, texts = {}, [matcher.text(candidate.text) for candidate in candidates]
-    # "Never on Fridays" has the words of "Friday is fine".
-    stating = {
-        index
-        for index, reading in backers.items()
-        if (reading.sure or matcher.share(texts[index], claim) >= _ECHOED)
-        and len(goes_against(texts[index], claim)[0])
-        < (len(reading.words) if matcher.share(texts[index], claim) >= _QUOTED else 1)
-    }
-    others = [texts[index] for index in stating]
-    for index, candidate in enumerate(candidates):
-        if (
-            candidate.is_memory
-            and index not in stating
-            and (reading := read_contrary(matcher, claim, question, texts[index], others))
-        ):
-            found[index] = reading
-    return dict(sorted(found.items(), key=lambda item: (not item[1].sure, not item[1].likely, -len(item[1].words))))
-
-
 def _keys(matcher: Matcher, claim: str, question: Text | None) -> list[Token]:
     tokens = (token for token in asserted(matcher.text(claim), question) if token.term not in matcher.owners)
     return [
@@ -303,4 +164,4 @@ def _about_asker(matcher: Matcher, claim: Claim, asked: ClaimsQuestion, *, alone
     text = matcher.text(claim.text)
     ours = (key for key in text.tokens if key.kind is Kind.NAME and any(other.whole.has(key) for other in texts))
     personal = any(word in matcher.lexicon.second_person for _, word in text.small_words) or any(ours)
-    return Says.UNSURE if personal and any(key.is_value and not _is_count(key) for key in unheld) else Says.NO
+    return Says.UNSURE if personal and any(key.is_value and not is_count(key) for key in unheld) else Says.NO

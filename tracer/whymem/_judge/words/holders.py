@@ -16,8 +16,9 @@ from whymem._judge.questions import (
     Readings,
     Says,
 )
+from whymem._judge.words.backers import find_backers
 from whymem._judge.words.change import current_tokens, marks_change
-from whymem._judge.words.claims import find_backers, read_claims
+from whymem._judge.words.claims import read_claims
 from whymem._judge.words.denial import denial_words, denies
 from whymem._judge.words.detail import are_opposed, wanted_tokens
 from whymem._judge.words.detect import detect_language

@@ -10,7 +10,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from whymem._judge.questions import Passage, Reading, Readings, RivalsQuestion, Says
-from whymem._judge.words.announced import fits_another, read_announced
+from whymem._judge.words.announced import read_announced
 from whymem._judge.words.change import adds_a_fact, former_values, is_past, is_target, marks_change, names_a_change
 from whymem._judge.words.compare import Comparison, counts_the_same
 from whymem._judge.words.dates import is_date
@@ -18,6 +18,7 @@ from whymem._judge.words.denial import denial_words, denies, forbids
 from whymem._judge.words.facts import Fact
 from whymem._judge.words.holders import read_fact, wrong_detail
 from whymem._judge.words.matcher import Matcher, surfaces
+from whymem._judge.words.news import fits_another
 from whymem._judge.words.prefilter import may_contradict
 from whymem._judge.words.sentences import SHORT, sentences
 from whymem._judge.words.text import Text
