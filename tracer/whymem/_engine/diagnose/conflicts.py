@@ -168,6 +168,10 @@ def _uncaught(case: Case, memory: Memory, rival: Rival) -> Finding | None:
         fact, tuple(held for held in holders if held.memory.id != memory.id), (Said(message, reading),)
     )
     if others.live:
+        # The memory that was made from it may say more plainly what changed, and leave that in doubt.
+        readings = [found.reading for found in rivals_of(case, memory) if found.record.id == others.live.memory.id]
+        if any(not (own.sure or own.likely) for own in readings):
+            return None
         return silent_conflict.both_live(case, memory, others.live.memory, reading.against, (), known_wrong=False)
     if second := others.holder(State.LIVE, second=True):
         return failed_join.split_identity(case, second)

@@ -101,7 +101,8 @@ def step_doubts(case: Case, step: Step, chain: Chain) -> Iterator[Finding]:
         rivals = [
             rival
             for rival in rivals_of(case, memory)
-            if isinstance(rival.record, Memory) and (rival.reading.likely or rival in later)
+            if isinstance(rival.record, Memory)
+            and (rival.reading.likely or (rival in later and not _is_accounted_for(case, rival.record)))
         ]
         rivals += conflicts.later_talk(case, memory, chain)
     for rival in sorted(rivals, key=lambda rival: not rival.reading.likely):
@@ -138,6 +139,11 @@ def step_doubts(case: Case, step: Step, chain: Chain) -> Iterator[Finding]:
                 ask=ask, if_yes=f"wrong source: {memory.id} is ungrounded", if_no="the hop holds", question=question
             )
             yield undetermined.needs_reading(case, memory, source, doubt)
+
+
+def _is_accounted_for(case: Case, later: Memory) -> bool:
+    """The store shows what this memory replaced, so a change that words could not place was of that."""
+    return not case.judge.reads_meaning and bool(case.evidence.superseded_by.get(later.id))
 
 
 def _unstored_talk(case: Case, memory: Memory) -> Iterator[Finding]:

@@ -145,7 +145,9 @@ def _still_binds(case: Case, memory: Memory, stating: Sequence[Memory | Message]
     successor = case.history.successor(memory) if state is State.RETIRED else None
     if successor is None:
         return state is State.LIVE
-    if any(record.id == successor.id for record in stating):
+    # One word in common is all that words may see of a proper replacement.
+    same_matter = not case.judge.reads_meaning and case.lookup.closest(memory.text, [successor.text])[0].words
+    if same_matter or any(record.id == successor.id for record in stating):
         return False
     return not any(rival.reading.likely or rival.reading.repeats for rival in ask_rivals(case, memory, [successor]))
 

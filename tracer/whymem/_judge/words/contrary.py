@@ -35,6 +35,7 @@ def read_contrary(
     on_topic = len({token.term for token in (*shared, *asked)}) > 1
     telling = [token for token in shared if matcher.is_rare(token) and not _is_verb(token, claim)]
     words, the_thing = goes_against(memory, claim)
+    avoids = bool(words) and claim.is_negative_at(claim.tokens, memory)
     if not words and not memory.is_negative_at(memory.tokens):
         words, the_thing = goes_against(claim, memory)
         words = words if the_thing and on_topic else []
@@ -43,7 +44,7 @@ def read_contrary(
     denied = any(token.term in negated for token in shared) and not pair.about_different_things
     denied = denied and (denies(memory, claim, matcher) or denies(claim, memory, matcher))
     # A claim that has more of the memory than what it bans, or any word of avoidance, may well be obeying it.
-    heeded = len(shared) - len(opposed) > 1 or (claim.is_negative_at(claim.tokens, memory) and not bans(claim))
+    heeded = len(shared) - len(opposed) > 1 or avoids
     pointed = on_topic or any(token in telling for token in opposed)
     if denied or (opposed and (pointed or the_thing)):
         alone = pointed and all(len(matcher.memories.places(token.term)) == 1 for token in opposed)

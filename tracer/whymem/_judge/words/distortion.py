@@ -214,7 +214,10 @@ def _spelled_out(memory: Text, ours: Token, source: Text) -> bool:
 def _short_for(first: Token, second: Token) -> bool:
     """Whether one name may be a short form, the initials or a mended typo of the other."""
     short, long = sorted((first.surface, second.surface), key=len)
-    if any(one.isupper() and not other.isupper() and other[0] in one for one, other in ((short, long), (long, short))):
+    if any(
+        one.removesuffix("s").isupper() and not other.isupper() and other[0] in one
+        for one, other in ((short, long), (long, short))
+    ):
         return True
     if re.fullmatch(r"[A-Z][^\Waeiou]{1,3}", short) and re.match(".*".join(short), long):
         return True

@@ -68,16 +68,18 @@ def _occasion(memory: Text, taken: Taken, *, rule: bool) -> LostLimit | None:
     # An order has no subject, and tells of nothing that happened.
     order = short and not is_past(source) and not any(word in _SUBJECTS for _, word in source.small_words[:2])
     words = _cue(source, "this_occasion") or (_closing_this(source) if order else ())
-    if (
-        not words
-        or "only" in memory.folded
-        or any(cue.startswith("from") for cue in _cue(source, "changes"))
-        or not (habit or order)
-    ):
+    if not words or "only" in memory.folded or _starts_then(source) or not (habit or order):
         return None
     wish = habit or bool(memory.cues("attitudes") and not source.cues("attitudes"))
     sure = wish and (order or "just" in source.folded.split())
     return LostLimit(Distortion("one_off", taken.index, (), words), sure)
+
+
+def _starts_then(source: Text) -> bool:
+    """ "From today" and "as of today" name a beginning, and no occasion."""
+    return any(
+        first < start < last for first, last in source.cues("changes") for start, _ in source.cues("this_occasion")
+    )
 
 
 def _closing_this(source: Text) -> tuple[str, ...]:

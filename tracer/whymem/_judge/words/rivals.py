@@ -119,7 +119,8 @@ def _has_another_subject(matcher: Matcher, older: Passage, newer: Passage, readi
         [token for token in own if token.place < place and not token.is_value]
         for own, place in zip((pair.ours, pair.theirs), first, strict=True)
     )
-    return newer.is_memory and not pair.given_up and swapped(old, ours, new, theirs)
+    cases = ours and theirs and all(text.folded.startswith(("when ", "while ", "if ")) for text in (old, new))
+    return newer.is_memory and not pair.given_up and bool(cases or swapped(old, ours, new, theirs))
 
 
 def _is_doubtful(reading: Reading, pair: Comparison) -> bool:

@@ -100,8 +100,8 @@ LANGUAGE = Language(
     nothing's_decided nothing's_settled nothing's_final nothing's_confirmed nothing's_booked nothing's_signed
     nothing_is_decided nothing_is_settled nothing_decided nothing_definite nothing_firm nothing_official not_decided
     haven't_decided hasn't_decided undecided not_sure_yet not_confirmed not_final we'll_see up_in_the_air too_early_to
-    just_an_idea only_an_idea just_a_thought no_promises don't_quote_me no_decision made_up_my_mind early_days who_knows
-    dunno long_shot hypothetical* not_saying
+    just_an_idea only_an_idea just_a_thought no_promises don't_quote_me no_decision made_up_my_mind early_days dunno
+    long_shot hypothetical* not_saying
     """,
     on_the_mind="""
     thinking_about_the thinking_about_my thinking_about_our thinking_of_the thinking_of_my thinking_of_our
@@ -111,7 +111,7 @@ LANGUAGE = Language(
     may might could would if when whenever whether consider* think* thought plan plans planned planning want* hope*
     hoping intend* aim* interest* explor* look* wish* dream* idea possib* potential* perhaps maybe likely probabl*
     unsure undecided tempt* wonder* contemplat* debat* weigh* mull* toy* suspect* believ* suggest* propos* tentativ*
-    eventual* future open_to goal* option* offer* invit*
+    eventual* future open_to willing curious goal* option* offer* invit*
     """,
     changes="""
     now no_longer anymore any_more instead actually correction these_days nowadays from_now from_today from_here
