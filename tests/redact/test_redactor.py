@@ -254,3 +254,33 @@ def test_each_of_many_known_secrets_is_found_again():
     redactor = Redactor()
     redactor.learn([f"password: tulip{number}x" for number in range(300)])
     assert redactor.mask("Try TULIP7x, then tulip299x.") == "Try [PASSWORD_8], then [PASSWORD_300]."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("password rules are strict", "Our password policy is lax.", "The password length is twelve."),
+        *("The password complexity requirements for admins are tough.", "My password manager is Bitwarden."),
+    ],
+)
+def test_what_is_said_of_a_passwords_rules_is_no_secret(text):
+    assert Redactor().mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("sentence", "secret"),
+    [
+        ("password wifi is {}", "tulip"),
+        ("The password I use is {}.", "tulip"),
+        ("password manager: {}", "tulip"),
+        ("The code for my password manager is {}.", "tulip"),
+        ("My password manager login is {}.", "tulip"),
+        ("The password for the manager is {}.", "tulip"),
+        ("The password rules are strict, so mine is {}.", "Tulip-99"),
+        ("The password rules are strict, so my password is {}.", "tulip"),
+        ("My password manager is {}.", "hunter2"),
+        ('The password standard is "{}".', "tulip"),
+    ],
+)
+def test_a_secret_beside_such_words_is_still_masked(sentence, secret):
+    assert Redactor().mask(sentence.format(secret)) == sentence.format("[PASSWORD_1]")

@@ -130,6 +130,14 @@ _LINK = (
 _VALUE = r"(?:\"(?P<double>[^\"\n]{3,200})\"|['‘“`](?P<single>[^'’”`\n]{3,200})['’”`]|(?P<bare>[^\s\"\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]{3,400}))"  # noqa: E501 (one pattern)
 _LABEL = rf"(?i)(?:(?P<password>{PASSWORD_WORDS})|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{KEY_WORDS}))(?![a-z])"
 _LABELLED = rf"(?i){_LINK}{_VALUE}"
+# In "the password rules are strict", the subject is not the password. Any noun that is not listed may name an account.
+_ANOTHER_SUBJECT = (
+    r"(?i)(?: (?:rule|polic(?:y|ie)|requirement|guideline|standard|length|strength|complexity|expiry|expiration"
+    r"|rotation|hashing|validation|authentication|protection|manager)s?)+"
+    r"(?: (?:for|at|in|of|on)(?: the| our| my)? \w+| here| there)? (?:is|was|are)(?: now| still)? +"
+)
+# In "the code for my password manager is tulip", neither is the manager.
+_AFTER_PREPOSITION = r"(?i)\b(?:for|to|of|in|into|on|from|opens|unlocks) (?:\S+ ){0,3}$"
 _LATER_VALUE = rf"(?i) (?=(?:{_VERB}|not|from)[:,]? +{_VALUE})"
 _REST_OF_SENTENCE = r"(?:[^.!?\n]|[.!?](?=[^\s\"])){0,120}"
 # These are everyday words too, so they count only as the name of a field or a setting.
@@ -387,13 +395,24 @@ def _labelled(text: str) -> Iterator[Secret]:
     for label in compiled(_LABEL).finditer(text):
         kind = "PASSWORD" if label["password"] else "KEY"
         match = compiled(_LABELLED).match(text, label.end())
-        found = [match and _value(match, kind, first=True)]
+        found = [match and _value(match, kind, first=not _has_another_subject(label, match))]
         # "The password changed from x to y" holds two.
         rest = compiled(_REST_OF_SENTENCE).match(text, label.end())
         for index in range(label.end(), rest.end() if rest else 0):
             if text[index] == " " and (later := compiled(_LATER_VALUE).match(text, index)):
                 found.append(_value(later, kind, first=False))
         yield from filter(None, found)
+
+
+def _has_another_subject(label: re.Match[str], match: re.Match[str]) -> bool:
+    """Whether a plain word is said of something like the password's rules. A quoted value is always the secret."""
+    text = match.string
+    return bool(
+        match["bare"]
+        and not is_mixed(match["bare"])
+        and compiled(_ANOTHER_SUBJECT).fullmatch(text, label.end(), match.start("bare"))
+        and not compiled(_AFTER_PREPOSITION).search(text, max(label.start() - 80, 0), label.start())
+    )
 
 
 def _value(match: re.Match[str], kind: str, *, first: bool) -> Secret | None:
