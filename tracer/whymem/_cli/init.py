@@ -9,9 +9,10 @@ from pathlib import Path
 import click
 
 from whymem._cli.options import force_option
-from whymem._files.location import Location, without_secrets
+from whymem._files.location import Location
 from whymem._files.output import check_target, new_file
 from whymem._model.errors import StoreError
+from whymem._model.passwords import without_secrets
 from whymem._model.records import Scope
 from whymem._model.visible import visible
 from whymem.adapter import Adapter

@@ -11,7 +11,8 @@ from typing import Any
 import click
 
 from whymem._cli.exits import Exit
-from whymem._model.errors import WhymemError, without_url_passwords
+from whymem._model.errors import WhymemError
+from whymem._model.passwords import without_url_passwords
 from whymem._model.visible import visible
 
 # Each is the `command` of the module of the same name in this package.

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Sequence
 
-from whymem._files.location import without_secrets
 from whymem._files.textbytes import ENCODING
+from whymem._model.passwords import without_secrets
 from whymem._model.request import Request
 from whymem._model.times import format_time
 

@@ -10,23 +10,14 @@ from typing import Any
 
 from whymem._files.textfile import json_values, text_head
 from whymem._model.errors import StoreError
+from whymem._model.passwords import without_secrets
 from whymem._model.records import Gap
 
 _URL = re.compile(r"([A-Za-z][\w+.-]*)://")
-_USERINFO = re.compile(r"(://[^:/\s]*:).*@", re.DOTALL)
-# A value is often pasted without being percent-encoded, so it runs up to the next `&name=`.
-_SECRET_PARAMETER = re.compile(r"(?i)([?&;][\w-]*(?:password|passwd|pwd|secret|token|key)=)(?:[^&]|&(?![\w.-]+=))*")
 # What a mistyped URL or a libpq connection string gives away.
 _LOOSE_SECRET = r"(?is)(?<=:)[^:].*(?=@)|(?<=password)\s*=.*"
 _HEAD_CHARACTERS = 65536
 _SAMPLED_VALUES = 20
-
-
-def without_secrets(text: str, *known: str) -> str:
-    """A URL or a message that is safe to show: a URL's password and keys, and any `known` secret, become `***`."""
-    for secret in filter(None, known):
-        text = text.replace(secret, "***")
-    return _USERINFO.sub(r"\1***@", _SECRET_PARAMETER.sub(r"\1***", text))
 
 
 def openai_url(given: str, call: str) -> str | None:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from msgspec.structs import replace
 
-from whymem._files.location import without_secrets
 from whymem._files.output import check_appendable, refuse_store
 from whymem._judge.carried import closest_line
 from whymem._judge.judgements import Judgements, Line
@@ -36,6 +35,7 @@ from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.rivals import has_sure_rival, read_rivals
 from whymem._judge.words.sources import read_sources
 from whymem._model.errors import RequestError
+from whymem._model.passwords import without_secrets
 from whymem._model.trace import Judged
 
 if TYPE_CHECKING:

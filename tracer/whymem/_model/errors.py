@@ -1,19 +1,9 @@
 """The errors that whymem raises. Each message names the cause and the next step."""
 
 import importlib
-import re
 from types import ModuleType
 
-# A URL that was taken for a path has lost one of its slashes. Advice spells out `user:password@host`.
-_URL_PASSWORD = (
-    r"(?i)(?P<before>\w:/+[^\s:/]{0,200}:)(?!password@|\d{1,5}[/?])\S{1,400}(?=@)"
-    r"|(?P<name>[?&;][\w-]{0,40}(?:password|passwd|pwd|secret|token|key)=)(?:[^\s&]|&(?![\w.-]+=))+(?<![;:,)'\"`])"
-)
-
-
-def without_url_passwords(message: str) -> str:
-    """A message in which the password or key of each URL is `***`."""
-    return re.sub(_URL_PASSWORD, r"\g<before>\g<name>***", message) if "@" in message or "=" in message else message
+from whymem._model.passwords import without_url_passwords
 
 
 class WhymemError(Exception):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from whymem._model.errors import without_url_passwords
+from whymem._model.passwords import without_url_passwords
 from whymem._model.records import Scope
 
 ScopeKey = tuple[tuple[str, str], ...] | None

@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from whymem._files.location import without_secrets
 from whymem._model.errors import StoreError
+from whymem._model.passwords import without_secrets
 
 __all__ = ["Address", "error_text", "without_secrets"]
 

@@ -17,8 +17,8 @@ from pymysql.constants import FIELD_TYPE
 from pymysql.converters import conversions, convert_datetime
 
 from whymem._files.deadline import check_deadline, seconds_left
-from whymem._files.location import without_secrets
 from whymem._model.errors import StoreError
+from whymem._model.passwords import without_secrets
 from whymem.adapter.sql.base import (
     BATCH_ROWS,
     Database,

@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from sqlalchemy.exc import SAWarning, SQLAlchemyError
 
 from whymem._files.deadline import check_deadline, seconds_left
-from whymem._files.location import without_secrets
 from whymem._model.errors import StoreError, WhymemError
+from whymem._model.passwords import without_secrets
 from whymem.adapter.sql.base import (
     BATCH_ROWS,
     Database,

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
-from whymem._files.location import without_secrets
 from whymem._model.errors import StoreError
+from whymem._model.passwords import without_secrets
 
 _DEFAULTS = {
     "connect_timeout": "10",
