@@ -8,7 +8,7 @@ from functools import cached_property
 
 from whymem._engine.evidence.cache import RecordCache
 from whymem._engine.evidence.copies import Copies
-from whymem._engine.evidence.history import History
+from whymem._engine.evidence.history import History, in_order
 from whymem._engine.evidence.identity import Identity, Relation, compatible, normalize_name
 from whymem._engine.evidence.source import Source
 from whymem._judge.lookup import Corpus
@@ -248,7 +248,8 @@ class Evidence:
     def stray_deletes(self) -> list[Audit]:
         """The deletes of ids that have neither a row nor any other history."""
         unknown = (self.cache.audits_of[key] for key in self.cache.eventful() if key not in self.cache.by_id)
-        return sorted((rows[0] for rows in unknown if all(row.action == "delete" for row in rows)), key=time_key)
+        firsts = (in_order(rows, None)[0] for rows in unknown if all(row.action == "delete" for row in rows))
+        return sorted(firsts, key=lambda row: (time_key(row), row.id))
 
     @cached_property
     def memories_by_entity(self) -> dict[str, list[Memory]]:

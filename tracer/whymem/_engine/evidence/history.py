@@ -1,7 +1,9 @@
 """What each memory said and whether it was live, at any moment."""
 
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from enum import Enum
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -42,13 +44,42 @@ class Version(Struct, frozen=True):
     landed: bool = True
 
 
-def in_order(records: list[Audit]) -> list[Audit]:
-    """Rows by time, with the store's own order breaking ties and placing those that have no time."""
-    if all(row.seq is not None for row in records) and any(row.at is None for row in records):
-        return sorted(records, key=lambda row: row.seq or 0)
-    return sorted(
-        records, key=lambda row: (row.at or EARLIEST, row.seq or 0, row.action != "add", row.action in _ENDINGS)
-    )
+def in_order(rows: list[Audit], stored_text: str | None) -> list[Audit]:
+    """Rows by time, with the store's own order breaking ties and placing those that have no time.
+
+    Rows that still tie are placed by their texts and then their ids, never by the order in which they were read.
+    """
+    if len(rows) == 1:
+        return list(rows)
+    timed = any(row.seq is None for row in rows) or all(row.at for row in rows)
+
+    def position(row: Audit) -> tuple[datetime, float, bool, bool]:
+        return (timed and row.at) or EARLIEST, row.seq or 0, row.action != "add", row.action in _ENDINGS
+
+    ordered: list[Audit] = []
+    for _, group in groupby(sorted(rows, key=position), key=position):
+        tied = list(group)
+        ordered += tied if len(tied) == 1 else _chained(tied, ordered[-1].after if ordered else None, stored_text)
+    return ordered
+
+
+def _chained(tied: list[Audit], text: str | None, stored_text: str | None) -> Iterator[Audit]:
+    """Each row after the one that wrote its `before`. Where that leaves a choice, the store's text is written last."""
+    written = {row.after for row in tied if row.after}
+    tied = sorted(tied, key=lambda row: (_same(row.after, stored_text), len(row.id), row.id))
+    by_before: dict[str | None, list[Audit]] = {}
+    for row in reversed(tied):
+        by_before.setdefault(row.before, []).append(row)
+    starts = iter(sorted(tied, key=lambda row: row.before in written))
+    placed: set[str] = set()
+    for _ in tied:
+        following = by_before.get(text, []) if text else []
+        while following and following[-1].id in placed:
+            following.pop()
+        row = following[-1] if following else next(start for start in starts if start.id not in placed)
+        placed.add(row.id)
+        text = row.after
+        yield row
 
 
 def _order(time: datetime | None, moment: datetime, row: Record | None, recall: Record | None) -> int:
@@ -75,7 +106,7 @@ class History:
     def rows(self, memory_id: str) -> list[Audit]:
         record = self._cache.by_id.get(memory_id)
         rows = self._cache.audits_of.get(memory_id) or self._cache.audits_of.get((record and record.native_id) or "")
-        return in_order(rows) if rows else []
+        return in_order(rows, record.text if isinstance(record, Memory) else None) if rows else []
 
     def memory(self, key: str | None) -> Memory | None:
         """The memory with this id: the store's row, else one rebuilt from its audit rows."""
@@ -160,6 +191,11 @@ class History:
                 live, doubt=f"{memory.id} is known only from its audit rows, so its write may never have landed"
             )
         return live
+
+    def as_it_stands(self, memory: Memory) -> Memory:
+        """A memory that was rebuilt from audit rows, marked as retired if they say so."""
+        standing = self.standing(memory, datetime.now(UTC))
+        return replace(memory, live=False, retired_at=standing.since) if standing.state is State.RETIRED else memory
 
     def unheeded_delete(self, memory: Memory, moment: datetime) -> Audit | None:
         """A row that says deleted, of a memory that the store still holds as live."""

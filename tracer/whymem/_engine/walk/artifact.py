@@ -49,7 +49,7 @@ def by_whole_id(source: Source, given: str, *, exactly: bool = False) -> list[Re
         return sorted(native, key=lambda record: (_ORDER.get(record.kind, 3), record.id))
     if deleted := History(cache).memory(given):
         return [deleted]
-    if rows := cache.audits_of.get(given):
+    if rows := History(cache).rows(given):
         return [rows[-1]]
     if not exactly and _ID.fullmatch(given) and source.coverage.recorded("job"):
         claimed = source.read(Selection(kinds=frozenset({"job"}), citing=frozenset({given})))
