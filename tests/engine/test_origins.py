@@ -1,6 +1,22 @@
 """Which message stands behind a memory whose text has changed, and what is never held against one."""
 
-from support.stores import answer, asked, audit, coverage, day, entity, job, leeds, memory, message, recall, york
+import pytest
+
+from support.stores import (
+    answer,
+    asked,
+    audit,
+    coverage,
+    day,
+    entity,
+    job,
+    leeds,
+    memory,
+    message,
+    recall,
+    verdict,
+    york,
+)
 
 
 def cause(trace):
@@ -70,3 +86,9 @@ def test_memories_of_unknown_owners_are_rivals_only_on_the_users_word(trace):
     verdict = trace("You live in Leeds.", rows, expected="She lives in York")["verdict"]
     assert verdict["cause"] == "both_live"
     assert "unknown" in verdict["summary"]
+
+
+@pytest.mark.parametrize(("rent", "found"), [(900, ("verified", None)), (950, ("distorted", "c5"))])
+def test_a_change_far_down_a_chain_of_copies_is_found(trace, rent, found):
+    chain = [memory(f"c{n}", f"The rent is {rent if n >= 5 else 900} euros.", 2, f"c{n - 1}") for n in range(1, 61)]
+    assert verdict(trace("c60", message("c0", "The rent is 900 euros.", 1), chain)) == found

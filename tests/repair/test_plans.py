@@ -240,3 +240,11 @@ async def test_the_tui_shows_the_repair_whole_and_copies_it(tmp_path):
         assert all(line in user.sees for line in text.splitlines())
         await user.press("y")
         assert user.app.clipboard == text
+
+
+def test_each_wrong_memory_of_a_chain_corrects_what_was_built_on_it(trace):
+    chain = [memory(f"m{n}", f"The rent is {900 + n} euros.", 2 + n, f"m{n - 1}" if n else "s1") for n in range(3)]
+    built = [memory(f"b{n}", f"Budget {900 + n} euros for the rent. Ada keeps bees.", 6, f"m{n}") for n in (1, 2)]
+    records = message("s1", "The rent is 900 euros.", 1), *chain, *built, recall("m2"), answer("The rent is 902 euros.")
+    steps = {key: after for _, key, after in writes(trace("a1", *records, expected="The rent is 900 euros.").repair)}
+    assert steps["b1"] == steps["b2"] == "Budget 900 euros for the rent. Ada keeps bees."

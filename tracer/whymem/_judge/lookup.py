@@ -298,9 +298,9 @@ class Lookup:
         """The wrong sentence with the right values put in, if each has one place to go."""
         return edits.corrected(self.matcher, text, mistake)
 
-    def carried_over(self, source: str, mistake: Mistake, derived: str) -> str | None:
-        """A text that was made from the source, with the values corrected that it took from there."""
-        return edits.carried_over(self.matcher, source, mistake, derived)
+    def correction(self, source: str, mistake: Mistake) -> Callable[[str], str | None] | None:
+        """What corrects the values that another text took from the source, if the mistake is in values."""
+        return edits.correction(self.matcher, source, mistake)
 
     def says_all_of(self, text: str, other: str) -> bool:
         """Whether a text has every word of another, in the same sense."""

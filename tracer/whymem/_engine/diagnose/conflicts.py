@@ -140,11 +140,10 @@ def with_rivals(case: Case, memory: Memory, chain: Chain) -> Findings:
 
 def later_talk(case: Case, memory: Memory, chain: Chain) -> list[Rival]:
     """The messages that may take a memory back, latest first, since the last one that said it again."""
-    sources = {link.parent.id for step in chain.steps for link in step.origins.links}
     talk = [
         rival
         for rival in rivals_of(case, memory)
-        if isinstance(rival.record, Message) and rival.record.id not in sources
+        if isinstance(rival.record, Message) and rival.record.id not in chain.source_ids
     ]
     talk.sort(key=lambda rival: time_key(rival.record), reverse=True)
     return talk[: next((index for index, rival in enumerate(talk) if rival.reading.repeats), len(talk))]

@@ -1,12 +1,13 @@
 """What the findings of one claim show: the right fact, and the memories that hold the wrong one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from whymem._engine.diagnose.artifacts import Result
 from whymem._engine.evidence.history import State
+from whymem._engine.walk.backward import Step
 from whymem._engine.walk.case import Case
 from whymem._engine.walk.forward import ForwardResult
 from whymem._engine.walk.rivals import ask_rivals
@@ -83,7 +84,7 @@ def _shown(case: Case, result: Result, found: Finding, about: str) -> RightFact 
     if found.cause in _CONFLICTS or found.cause == "overwritten":
         source = memories[1]
     elif found.cause == "distorted":
-        how = _distortion(result, memories[0])
+        how = _distortions(result).get(memories[0].id)
         source = None if how and how.kind == "one_off" else message or memories[1]
         about = f"{memories[0].text} {' '.join(how.source_words if how else ())}"
     elif found.class_ in ("retrieval_miss", "failed_join") and found.cause not in ("dangling_id", "over_merge"):
@@ -111,9 +112,9 @@ def _is_missed_delete(found: Finding) -> bool:
     return found.cause == "phantom_write" and isinstance(row := found.cited[0], Audit) and row.action == "delete"
 
 
-def _distortion(result: Result, memory: Memory) -> Distortion | None:
+def _distortions(result: Result) -> dict[str, Distortion | None]:
     steps = result.chain.steps if result.chain else ()
-    return next((step.sourcing.distortion for step in steps if step.memory.id == memory.id and step.sourcing), None)
+    return {step.memory.id: step.sourcing.distortion for step in steps if step.sourcing}
 
 
 def wrong_memories(case: Case, result: Result, faults: list[Finding], right: RightFact | None) -> list[Wrong]:
@@ -127,10 +128,11 @@ def wrong_memories(case: Case, result: Result, faults: list[Finding], right: Rig
 
 
 def _blamed(case: Case, result: Result, faults: list[Finding], right: RightFact | None) -> Iterator[Wrong]:
+    carriers, distortions = _Carriers(result.chain.steps if result.chain else ()), _distortions(result)
     for found in faults:
         if (memory := _memory_blamed(result, found)) is None:
             continue
-        how = _distortion(result, memory)
+        how = distortions.get(memory.id)
         reading = _against(case, result, memory, right)
         mistake = Mistake(
             claim=result.claim.text
@@ -148,7 +150,7 @@ def _blamed(case: Case, result: Result, faults: list[Finding], right: RightFact 
         for copy in found.cited[1:] if found.cause == "feedback_loop" else ():
             if isinstance(copy, Memory):
                 yield Wrong(copy, replace(mistake, claim=memory.text), None, doubt)
-        for derived, rests_on_more in _between(result, memory):
+        for derived, rests_on_more in carriers.of(memory):
             is_refuted = result.forward and result.chain and derived.id == result.chain.head.id
             why = doubt or (f"it rests on more than {memory.id}" if rests_on_more and not is_refuted else None)
             claim = f"{mistake.claim} {result.claim.text if result.claim else ''}"
@@ -178,12 +180,28 @@ def _to_confirm(found: Finding, memory: Memory) -> tuple[str | None, str | None]
     return None, None
 
 
-def _between(result: Result, culprit: Memory) -> Iterator[tuple[Memory, bool]]:
-    """The memories that carried the culprit's fact up to the answer, and whether each has other sources too."""
-    steps, below = result.chain.steps if result.chain else (), {culprit.id}
-    for step in reversed(steps):
-        if step.memory.id not in below and any(link.parent.id in below for link in step.current):
-            below.add(step.memory.id)
+class _Carriers:
+    """The memories of a chain that carried a culprit's fact up to the answer. Each is given for its first culprit."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self._steps = steps
+        self._given: set[int] = set()
+        self._children: dict[str, list[int]] = {}
+        for index, step in enumerate(steps):
+            for link in step.current:
+                self._children.setdefault(link.parent.id, []).append(index)
+
+    def of(self, culprit: Memory) -> Iterator[tuple[Memory, bool]]:
+        """Each with whether it has other sources too."""
+        below, waiting, found = {culprit.id}, [culprit.id], list[int]()
+        while waiting:
+            for index in self._children.get(waiting.pop(), ()):
+                if index not in self._given and (key := self._steps[index].memory.id) not in below:
+                    below.add(key)
+                    waiting.append(key)
+                    found.append(index)
+        self._given.update(found)
+        for step in (self._steps[index] for index in sorted(found, reverse=True)):
             yield step.memory, any(link.parent.id not in below for link in step.current)
 
 

@@ -1,5 +1,6 @@
 """From the findings of each faulty claim to steps. A trace judges the past; a repair acts on the store as it is now."""
 
+from collections.abc import Container
 from datetime import UTC, datetime
 from itertools import chain
 
@@ -43,9 +44,8 @@ class Plan:
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        steps = [*self._texts.values(), *self._steps]
-        distinct = (step for index, step in enumerate(steps) if step not in steps[:index])
-        return tuple(sorted(distinct, key=lambda step: _ORDER.index(step.action)))
+        distinct = {repr(step): step for step in (*self._texts.values(), *self._steps)}
+        return tuple(sorted(distinct.values(), key=lambda step: _ORDER.index(step.action)))
 
     def memory_for(self, step: Step) -> Memory | None:
         """The memory that a step changes. For an add, a stored one of the same owner, which shows where it goes."""
@@ -70,11 +70,14 @@ class Plan:
         level = [*(key for key, step in self._texts.items() if step.before != step.after), *filter(None, checked)]
         return tuple(memory.id for memory in self._descendants(level)[:_MOST_NAMED])
 
-    def _descendants(self, level: list[str]) -> list[Memory]:
-        """The live memories that were made from these, directly or not."""
+    def _descendants(self, level: list[str], stop_at: Container[str] = ()) -> list[Memory]:
+        """The live memories that were made from these, directly or not, short of any in `stop_at`."""
         seen, found = set(level), list[Memory]()
         while level := [
-            child.id for key in level for child in self.case.evidence.children.get(key, ()) if child.id not in seen
+            child.id
+            for key in level
+            for child in self.case.evidence.children.get(key, ())
+            if child.id not in seen and child.id not in stop_at
         ]:
             seen.update(level)
             found += filter(None, map(self.live, dict.fromkeys(level)))
@@ -97,8 +100,7 @@ class Plan:
         stored = False
         for wrong in wrongs:
             stored |= self._take_out(wrong, right, store=missing is not None and not stored, faults=faults)
-        for wrong in (wrong for wrong in wrongs if wrong.memory.id in self._texts):
-            self._correct_descendants(wrong)
+        self._correct_descendants([wrong for wrong in wrongs if wrong.memory.id in self._texts])
         if missing and not stored:
             self._add(missing, missing.text)
         for found in faults:
@@ -166,14 +168,24 @@ class Plan:
             self._steps.append(Step(action="check", note=wrong.confirm))
         return replacement is not None
 
-    def _correct_descendants(self, wrong: Wrong) -> None:
-        """A memory that took the wrong value from this one would give the same answer again."""
-        for memory in self._descendants([wrong.memory.id]):
-            after = self.case.lookup.carried_over(wrong.memory.text, wrong.mistake, memory.text)
-            if after and self.case.evidence.is_own(memory):
-                note = f"Rewrite {memory.id}, which took the wrong value from {wrong.memory.id}."
-                step = Step(action="rewrite", note=note, memory=memory.id, before=memory.text, after=after)
-                self._texts.setdefault(memory.id, step)
+    def _correct_descendants(self, wrongs: list[Wrong]) -> None:
+        """A memory that took a wrong value would give the same answer again. Its nearest wrong ancestor corrects it."""
+        corrections = {
+            wrong.memory.id: correct
+            for wrong in wrongs
+            if (correct := self.case.lookup.correction(wrong.memory.text, wrong.mistake))
+        }
+        for key, correct in corrections.items():
+            for memory in self._descendants([key], stop_at=corrections):
+                if (
+                    memory.id not in self._texts
+                    and self.case.evidence.is_own(memory)
+                    and (after := correct(memory.text))
+                ):
+                    note = f"Rewrite {memory.id}, which took the wrong value from {key}."
+                    self._texts[memory.id] = Step(
+                        action="rewrite", note=note, memory=memory.id, before=memory.text, after=after
+                    )
 
     def _add(self, right: RightFact, text: str) -> None:
         if right.confirm:
@@ -192,8 +204,7 @@ class Plan:
         memory = self.live(culprit.id) if isinstance(culprit, Memory) else None
         if found.cause == "crowded_out" and not found.close_call:
             self._drop_copies(found)
-        retired = {key for key, step in self._texts.items() if step.action == "retire"}
-        if changed := search_change(self.then, found, self.search, retired):
+        if changed := search_change(self.then, found, self.search, self._is_retired):
             self.search, step = changed
             self._steps.append(step)
         if found.cause == "split_identity" and memory:
@@ -214,6 +225,9 @@ class Plan:
             found.cause == "dangling_id" and found.records[-1] not in self._texts
         ):
             self._manual(found.fix)
+
+    def _is_retired(self, key: str) -> bool:
+        return key in self._texts and self._texts[key].action == "retire"
 
     def _manual(self, note: str) -> None:
         self._steps.append(Step(action="manual", note=note))

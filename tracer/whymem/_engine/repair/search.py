@@ -1,6 +1,6 @@
 """Changes to the search, and what a logged recall would have returned with them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -27,7 +27,7 @@ class SearchChange(Struct, frozen=True, kw_only=True):
 
 
 def search_change(
-    case: Case, found: Finding, change: SearchChange, retired: Collection[str]
+    case: Case, found: Finding, change: SearchChange, is_retired: Callable[[str], bool]
 ) -> tuple[SearchChange, Step] | None:
     """The change so far with this finding's added, and its step."""
     culprit = found.cited[0] if found.culprit else None
@@ -46,7 +46,7 @@ def search_change(
         return change, _step(f"Search again, and find why {found.culprit} is left out: a filter, or a stale index.")
     if hit:
         ahead = (other.memory for other in served_by(case) if other.recall is hit.recall and other.rank < hit.rank)
-        freed = sum(memory.id in retired or memory.id in change.excluded for memory in ahead if memory)
+        freed = sum(is_retired(memory.id) or memory.id in change.excluded for memory in ahead if memory)
         hit = replace(hit, rank=hit.rank - freed)
         if freed and found.cause != "below_cutoff" and hit.rank <= (recall.top_k or hit.rank):
             return None

@@ -1,7 +1,7 @@
 """The backward walk: from a memory through its parents to the messages, with each hop put to the judge."""
 
 from datetime import timedelta
-from functools import partial
+from functools import cached_property, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,7 +22,7 @@ from whymem._engine.walk.origins import (
 from whymem._engine.walk.shortlist import Worded, listed, passage
 from whymem._judge.judge import Judging
 from whymem._judge.lookup import Support
-from whymem._judge.questions import Says, SourcesQuestion, Sourcing
+from whymem._judge.questions import Reading, Says, SourcesQuestion, Sourcing
 from whymem._model.records import Entity, Memory, Message
 from whymem._model.times import shifted
 
@@ -55,7 +55,7 @@ class Step(Struct, frozen=True):
         return self.origins.current
 
 
-class Chain(Struct, frozen=True):
+class Chain(Struct, frozen=True, dict=True):
     """A memory and everything that it was built from, nearest first."""
 
     steps: tuple[Step, ...]
@@ -64,9 +64,13 @@ class Chain(Struct, frozen=True):
     def head(self) -> Memory:
         return self.steps[0].memory
 
-    @property
-    def ids(self) -> set[str]:
-        return {step.memory.id for step in self.steps}
+    @cached_property
+    def ids(self) -> frozenset[str]:
+        return frozenset(step.memory.id for step in self.steps)
+
+    @cached_property
+    def source_ids(self) -> frozenset[str]:
+        return frozenset(link.parent.id for step in self.steps for link in step.origins.links)
 
     @property
     def roots(self) -> list[Link]:
@@ -99,15 +103,26 @@ def walk_back(case: Case, memory: Memory, *, judged: bool = True) -> Chain:
         for child in level:
             if not judged:
                 steps.append(Step(find_origins(case, child)))
+            elif len(steps) < _NEAREST:
+                steps.append(judge_step(case, child))
             else:
-                near = len(steps) < _NEAREST
-                steps.append(judge_step(case, child) if near else replace(judge_step(far, child), contested=False))
+                steps.append(_as_copy(case, child) or replace(judge_step(far, child), contested=False))
         parents = (link.parent for step in steps[first:] for link in step.origins.links)
         level = list(
             {parent.id: parent for parent in parents if isinstance(parent, Memory) and parent.id not in seen}.values()
         )
         seen.update(parent.id for parent in level)
     return Chain(tuple(steps))
+
+
+def _as_copy(case: Case, memory: Memory) -> Step | None:
+    """A memory that has the very text and layer of the one memory that it cites is faithful without being read."""
+    origins = find_origins(case, memory)
+    if origins.broken or len(origins.links) != 1 or not (link := origins.links[0]).current or link.basis != "recorded":
+        return None
+    if not isinstance(parent := link.parent, Memory) or (parent.text, parent.layer) != (memory.text, memory.layer):
+        return None
+    return Step(origins, False, Sourcing({0: Reading(Says.YES, link.support.words)}, Says.YES), (parent,))
 
 
 @once_per_memory

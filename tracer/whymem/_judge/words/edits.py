@@ -1,7 +1,8 @@
 """Correcting a text that may hold several facts. Where the wrong one cannot be told from the rest, it gives None."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from heapq import nlargest
 from itertools import groupby, pairwise
 
@@ -67,11 +68,11 @@ def without(matcher: Matcher, text: str, mistake: Mistake, replacement: str | No
     return head + tail.lstrip(" ") if tail.strip() and tail[0] != "\n" else head.rstrip(" ") + tail
 
 
-def carried_over(matcher: Matcher, source: str, mistake: Mistake, derived: str) -> str | None:
-    """A text that was made from the source, with the values corrected that it took from there."""
+def correction(matcher: Matcher, source: str, mistake: Mistake) -> Callable[[str], str | None] | None:
+    """What corrects the values that another text took from the source. It gives None for a text that lacks them."""
     span = _wrong_span(matcher, source, sentence_spans(source), mistake)
     changes = _changes(matcher, source[span[0] : span[1]], mistake) if span else None
-    return _replaced(derived, changes) if changes else None
+    return partial(_replaced, changes=changes) if changes else None
 
 
 def says_all_of(matcher: Matcher, text: str, other: str) -> bool:
