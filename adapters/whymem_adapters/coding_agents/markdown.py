@@ -41,9 +41,9 @@ def markdown_entries(text: str) -> Iterator[Entry]:
 
 
 def section_entries(text: str) -> Iterator[Entry]:
-    """Hermes puts a line with only `§` between entries."""
+    """Hermes puts a line with only `§` between entries. An editor may have left spaces around it."""
     line = 1
-    for section in text.split(SECTION_SEPARATOR):
+    for section in re.split(r"\n[^\S\n]*§[^\S\n]*\n", text):
         if section.strip():
             yield Entry(line + section[: section.index(section.strip())].count("\n"), section.strip())
         line += section.count("\n") + 2

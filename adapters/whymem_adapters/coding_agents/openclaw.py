@@ -165,6 +165,6 @@ def _entries(text: str) -> Iterator[Entry]:
 
 
 def _as_loaded(text: str) -> str:
-    """Three quarters from the start of a long file, and one from its end."""
-    quarter = _FILE_CHARACTERS // 4
-    return text if len(text.rstrip()) <= _FILE_CHARACTERS else f"{text[: 3 * quarter]}\n\n{text[-quarter:]}"
+    """Three quarters from the start of a long file, and one from its end. Trailing space does not count."""
+    quarter, text = _FILE_CHARACTERS // 4, text.rstrip()
+    return text if len(text) <= _FILE_CHARACTERS else f"{text[: 3 * quarter]}\n\n{text[-quarter:]}"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from whymem.adapter import Audit, Gap, Job, Location, Memory, Message, Selection
+from whymem.adapter import Audit, Gap, Job, Location, Memory, Message, Recall, Selection
 from whymem.adapter.testing import check_contract
 from whymem_adapters.coding_agents import detect
 from whymem_adapters.coding_agents.markdown import markdown_entries, section_entries
@@ -324,3 +324,21 @@ def test_the_version_changes_with_a_file_and_not_with_a_read(home, agent):
     assert adapter.version() == version
     Path(memory.origin["key"].rpartition(":")[0]).write_text("Edited by hand.\n")
     assert "Edited by hand." in {item.text for item in adapter.read(Selection()) if isinstance(item, Memory)}
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "edited"),
+    [
+        ("hermes", "memories/MEMORY.md", lambda text: text.replace("\n", "  \n")),
+        ("openclaw", "workspace/MEMORY.md", lambda text: text + "\n" * 200),
+    ],
+)
+def test_space_that_an_editor_leaves_changes_no_memory_and_no_load(home, agent, name, edited):
+    def read():
+        return {memory.text for memory in records(store, Memory)}, records(store, Audit), records(store, Recall)
+
+    store = home(agent)
+    before = read()
+    (store / name).write_text(edited((store / name).read_text()))
+    os.utime(store / name, (1e9, 1e9))
+    assert read() == before
