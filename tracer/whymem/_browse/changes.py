@@ -5,9 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
-from whymem._engine.evidence.cache import RecordCache
-from whymem._engine.evidence.history import History, State
-from whymem._engine.evidence.source import Source
+from whymem._engine.catalog import Catalog, History, State
 from whymem._engine.tracer import Tracer
 from whymem._model.records import Job, Memory, Record, text_of
 from whymem._model.request import Request
@@ -54,9 +52,7 @@ def trace_with_history(tracer: Tracer, request: Request, watching: Iterable[str]
         trace = tracer.trace(request, repair=True)
         own = (key for key, record in trace.records.items() if isinstance(record, Memory | Job))
         watched = tuple(dict.fromkeys((*watching, *own)))[:_MOST_WATCHED]
-        cache = RecordCache(Source(tracer.reader, tracer.limits), ())
-        cache.prefetch(watched)
-        history = History(cache)
+        cache, history = Catalog(tracer.reader, tracer.limits).fetch(watched)
         records = [record for key in watched if (record := history.memory(key) or cache.get(key))]
         memories = {
             memory.id: _memory_at(history, memory, trace.moment) for memory in records if isinstance(memory, Memory)

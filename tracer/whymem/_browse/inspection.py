@@ -7,8 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from whymem._engine.evidence.identity import owner_of
-from whymem._engine.evidence.source import Limits, Source
+from whymem._engine.catalog import Catalog, Limits, owner_of
 from whymem._model.causes import CAUSES, CLASS_OF, is_failure
 from whymem._model.codec import plain_fields
 from whymem._model.records import KINDS, Scope
@@ -67,13 +66,13 @@ class Inspection(Struct, frozen=True, kw_only=True):
 
 def inspect(reader: Reader, limits: Limits) -> Inspection:
     with reader.session():
-        source = Source(reader, limits)
-        records = islice(source.read(Selection(bounded=True)), _MOST_COUNTED + 1)
+        catalog = Catalog(reader, limits)
+        records = islice(catalog.read(Selection(bounded=True)), _MOST_COUNTED + 1)
         read = [(record.kind, record.id, record.at) for record in records]
         # Two stores may hold one record.
         times = {(kind, key): at for kind, key, at in read[:_MOST_COUNTED]}
-        counts, coverage = Counter(kind for kind, _ in times), source.coverage
-        counted_all = not source.unread_parts() and len(read) <= _MOST_COUNTED
+        counts, coverage = Counter(kind for kind, _ in times), catalog.coverage
+        counted_all = not catalog.unread_parts() and len(read) <= _MOST_COUNTED
         kinds = []
         for kind in (kind for kind in KINDS if kind != "coverage"):
             dated = [at for (other, _), at in times.items() if other == kind and at]
@@ -96,10 +95,10 @@ def inspect(reader: Reader, limits: Limits) -> Inspection:
             ),
             kinds=tuple(kinds),
             counted_all=counted_all,
-            scopes=tuple({scope_key(owner): owner for owner in map(owner_of, source.scopes) if owner}.values()),
+            scopes=tuple({scope_key(owner): owner for owner in map(owner_of, catalog.scopes) if owner}.values()),
             causes={cause: _lacking(cause, kept) for cause, class_ in CLASS_OF.items() if is_failure(class_)},
-            unread=tuple(source.unread_parts()),
-            notes=tuple(gap.reason for gap in source.gaps if gap.harmless),
+            unread=tuple(catalog.unread_parts()),
+            notes=tuple(gap.reason for gap in catalog.gaps if gap.harmless),
         )
 
 

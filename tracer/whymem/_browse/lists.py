@@ -9,12 +9,8 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from whymem._browse.search import Search, deleted_memories, search
-from whymem._engine.evidence.cache import RecordCache
-from whymem._engine.evidence.copies import Copies
-from whymem._engine.evidence.history import History
-from whymem._engine.evidence.identity import compatible, owner_of
-from whymem._engine.evidence.source import Limits, Source
+from whymem._browse.search import Search, search
+from whymem._engine.catalog import Catalog, Copies, Limits, compatible, owner_of
 from whymem._model.records import Answer, Audit, Gap, Memory, Message, Record, Scope, pointers, time_key
 from whymem._model.scopes import scope_key, sees
 from whymem._stores.reader import Reader
@@ -98,9 +94,9 @@ class Browser:
             if isinstance(record, Message):
                 return list(self._thread(record))
             ids = [record.id, record.native_id] if isinstance(record, Memory) else pointers(record)[:_MOST_POINTERS]
-            cache = self._cache(filter(None, ids))
+            cache, history = Catalog(self._reader, Limits()).fetch(filter(None, ids))
             if isinstance(record, Memory):
-                return list(History(cache).rows(record.id))
+                return list(history.rows(record.id))
             return [other for other in cache.by_id.values() if not isinstance(other, Audit)]
 
     @contextlib.contextmanager
@@ -169,12 +165,7 @@ class Browser:
         for memory in memories:
             seen |= {memory.id, memory.native_id}
             yield memory
-        yield from deleted_memories(Source(self._reader, Limits()), selection, seen)
-
-    def _cache(self, ids: Iterable[str]) -> RecordCache:
-        cache = RecordCache(Source(self._reader, Limits()), ())
-        cache.prefetch(ids)
-        return cache
+        yield from Catalog(self._reader, Limits()).deleted_memories(selection, seen)
 
     def _read(self, selection: Selection) -> Iterator[Record]:
         with contextlib.closing(item for item in self._reader.read(selection)) as items:

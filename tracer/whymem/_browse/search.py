@@ -4,22 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from heapq import nlargest
-from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from whymem._engine.evidence.cache import RecordCache
-from whymem._engine.evidence.copies import Copies
-from whymem._engine.evidence.history import History, State
-from whymem._engine.evidence.identity import normalize_name
-from whymem._engine.evidence.source import Limits, Source
-from whymem._engine.remarks import empty_scope, similar_ids
-from whymem._engine.tracer import with_known_key
-from whymem._engine.walk.artifact import by_short_id
-from whymem._engine.walk.threads import find_thread
+from whymem._engine.catalog import Catalog, Copies, Limits, normalize_name
 from whymem._model.errors import RequestError
-from whymem._model.records import KINDS, Answer, Audit, Memory, Message, Record, Scope, searchable_text, time_key
+from whymem._model.records import KINDS, Answer, Memory, Message, Record, Scope, searchable_text, time_key
 from whymem._model.request import Request
 from whymem._model.scopes import format_scope, sees
 from whymem._model.times import human_time, parse_time, shifted
@@ -30,7 +21,6 @@ from whymem.adapter._contract import Selection, holds_words
 SEARCH_KINDS = (*(kind for kind in KINDS if kind != "coverage"), "rule")
 USUAL_KINDS = ("answer", "memory", "message")
 _MOST_WORDS = 16
-_BATCH = 200
 _UNSPACED = "\u0e00"
 _AGO = re.compile(r"(\d{1,5}) ?([mhdw])")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -96,23 +86,22 @@ def search(
 ) -> SearchResult:
     """Read the stores afresh. `checkpoint` is called between records, and may raise to give the search up."""
     with reader.session():
-        request = Request(artifact="", scope=asked.scope)
-        source = Source(reader, limits or Limits(), request)
-        request, notes = with_known_key(source, request)
-        searcher = _Searcher(source, replace(asked, text=asked.text.strip(), scope=request.scope), checkpoint)
+        catalog = Catalog(reader, limits or Limits(), Request(artifact="", scope=asked.scope))
+        scope, notes = catalog.known_scope(asked.scope)
+        searcher = _Searcher(catalog, replace(asked, text=asked.text.strip(), scope=scope), checkpoint)
         result = searcher.run()
         notes += () if result.records else searcher.why_nothing()
-        return replace(result, notes=tuple(notes), unread=tuple(source.unread_parts()))
+        return replace(result, notes=tuple(notes), unread=tuple(catalog.unread_parts()))
 
 
 class _Searcher:
-    def __init__(self, source: Source, asked: Search, checkpoint: Callable[[], None]) -> None:
-        self.source, self.asked, self.checkpoint = source, asked, checkpoint
+    def __init__(self, catalog: Catalog, asked: Search, checkpoint: Callable[[], None]) -> None:
+        self.catalog, self.asked, self.checkpoint = catalog, asked, checkpoint
         self.words = search_words(asked.text)
         self.kinds = frozenset("memory" if kind == "rule" else kind for kind in asked.kinds or USUAL_KINDS)
         self.layer = "rule" if "rule" in asked.kinds and "memory" not in asked.kinds else asked.layer
-        self.identity = source.identity(asked.scope, asked.scope) if asked.scope else None
-        self.scopes = (*source.scopes_of(self.identity), None) if self.identity else ()
+        self.identity = catalog.identity(asked.scope, asked.scope) if asked.scope else None
+        self.scopes = (*catalog.scopes_of(self.identity), None) if self.identity else ()
         self.outside: list[datetime] = []
         """The times of the records that fit in all but their time."""
 
@@ -124,7 +113,7 @@ class _Searcher:
             return self._ranked(self._read(Selection(scopes=self.scopes)), set())
         named = [record for record in self._named() if not self.asked.kinds or record.kind in self.kinds]
         ids = {record.id for record in named}
-        theirs = tuple(scope for scope in self.source.scopes if _is_named(scope, text))
+        theirs = tuple(scope for scope in self.catalog.scopes if _is_named(scope, text))
         # The parts of an id are no words to look for one by one.
         counts = (len(words), (len(words) + 1) // 2, min(len(words), 2)) if len(text.split()) > 1 else (len(words),)
         for least in dict.fromkeys(counts if text.isascii() else (*counts, (len(words) + 1) // 2)):
@@ -141,42 +130,40 @@ class _Searcher:
         if self.outside:
             first, last = human_time(min(self.outside)), human_time(max(self.outside))
             return [f"nothing fits in that span of time; the records that fit otherwise date from {first} to {last}"]
-        if missing := [kind for kind in sorted(self.kinds) if asked.kinds and not self.source.coverage.recorded(kind)]:
+        if missing := [kind for kind in sorted(self.kinds) if asked.kinds and not self.catalog.coverage.recorded(kind)]:
             return [f"this store keeps no {missing[0]} records; `whymem inspect` shows what it keeps"]
         where = f" under {format_scope(asked.scope)}" if asked.scope else ""
         if not asked.text:
             return [f"no record{where} fits; `whymem inspect` shows what the store holds"]
-        similar = similar_ids(self.source, asked.text, asked.scope)
+        similar = self.catalog.similar_ids(asked.text, asked.scope)
         return [f"no record{where} has {quoted(asked.text, 60)}; {similar or 'try fewer words, or fewer options'}"]
 
     def _unknown_scope(self) -> str | None:
         """Why the scope is taken for a mistake. One that differs only in letter case is still searched."""
-        return empty_scope(self.source, self.identity) if self.identity and not any(self.scopes) else None
+        return self.catalog.why_empty(self.identity) if self.identity and not any(self.scopes) else None
 
     def _named(self) -> list[Record]:
         """The records that the text means as an id: of a record, a thread or a ticket."""
         text = self.asked.text
         if len(text.split()) > 1 or "\0" in text:
             return []
-        started = list(self.source.read(Selection(prefix=text, kinds=self.kinds if text.isalpha() else None)))
-        thread = (
-            None if any(record.id == text for record in started) else find_thread(self.source, text, self.asked.scope)
-        )
-        return [*(started or by_short_id(self.source, text)), *(thread.records if thread else ())]
+        started = list(self.catalog.read(Selection(prefix=text, kinds=self.kinds if text.isalpha() else None)))
+        thread = None if any(record.id == text for record in started) else self.catalog.thread(text, self.asked.scope)
+        return [*(started or self.catalog.by_short_id(text)), *(thread.records if thread else ())]
 
     def _read(self, selection: Selection) -> Iterator[Record]:
         seen: set[str | None] = set()
-        for record in self.source.read(replace(selection, kinds=self.kinds)):
+        for record in self.catalog.read(replace(selection, kinds=self.kinds)):
             self.checkpoint()
             if isinstance(record, Memory):
                 seen.update((record.id, record.native_id))
             yield record
         if "memory" in self.kinds and not self.layer:
-            yield from deleted_memories(self.source, selection, seen)
+            yield from self.catalog.deleted_memories(selection, seen)
 
     def _ranked(self, records: Iterable[Record], named: set[str]) -> SearchResult:
         fitting = {record.id: record for record in reversed(list(filter(self._fits, records)))}
-        copies = Copies() if len(self.source.reader.adapters) > 1 else None
+        copies = Copies() if len(self.catalog.reader.adapters) > 1 else None
         logged = {(record.thread, record.text) for record in fitting.values() if isinstance(record, Answer)}
         distinct = [
             record
@@ -212,26 +199,6 @@ class _Searcher:
         held = next((count for count in range(len(words), 0, -1) if holds_words(stored, words, count)), 0)
         exact = text in (record.id, record.native_id)
         return exact, record.id in named, held, text.lower() == stored.lower(), *time_key(record), record.id
-
-
-def deleted_memories(source: Source, selection: Selection, stored: set[str | None]) -> Iterator[Memory]:
-    """The selected memories that exist only in their audit rows. `stored` has the ids of those that have a row."""
-    rows = source.read(replace(selection, kinds=frozenset({"audit"})))
-    keys = (row.memory for row in rows if isinstance(row, Audit) and row.memory and row.memory not in stored)
-    while batch := list(dict.fromkeys(islice(keys, _BATCH))):
-        stored.update(batch)
-        cache = RecordCache(source, ())
-        cache.prefetch(batch)
-        history = History(cache)
-        for memory in filter(None, map(history.memory, batch)):
-            if history.is_audit_only(memory):
-                yield as_it_stands(history, memory)
-
-
-def as_it_stands(history: History, memory: Memory) -> Memory:
-    """A memory that was rebuilt from audit rows, marked as retired if they say so."""
-    standing = history.standing(memory, datetime.now(UTC))
-    return replace(memory, live=False, retired_at=standing.since) if standing.state is State.RETIRED else memory
 
 
 def search_words(text: str) -> tuple[str, ...]:

@@ -4,14 +4,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from whymem._browse.search import as_it_stands
-from whymem._engine.evidence.cache import RecordCache
-from whymem._engine.evidence.history import History
-from whymem._engine.evidence.source import Limits, Source
-from whymem._engine.remarks import similar_ids
-from whymem._engine.tracer import with_known_key
-from whymem._engine.walk.artifact import by_prefix, by_whole_id
-from whymem._engine.walk.threads import find_thread
+from whymem._engine.catalog import Catalog, Limits
 from whymem._model.errors import RequestError
 from whymem._model.records import Audit, Memory, Record, Scope, pointers, time_key
 from whymem._model.request import Request
@@ -37,29 +30,27 @@ def show(reader: Reader, given: str, scope: Scope | None, limits: Limits) -> Sho
     if not (key := given.strip()):
         raise RequestError("the id is empty; give that of a record, a thread or a ticket")
     with reader.session():
-        request = Request(artifact="", scope=scope)
-        source = Source(reader, limits, request)
-        records = by_whole_id(source, key)
-        if not records and (thread := find_thread(source, key, with_known_key(source, request)[0].scope)):
-            return ShowResult(records=thread.records, thread=thread.title, unread=tuple(source.unread_parts()))
-        if records := records or by_prefix(source, key):
-            return _with_history(source, records[0], records[1:])
-        advice = similar_ids(source, key, scope) or "to look for words, use `whymem search`"
+        catalog = Catalog(reader, limits, Request(artifact="", scope=scope))
+        records = catalog.by_whole_id(key)
+        if not records and (thread := catalog.thread(key, catalog.known_scope(scope)[0])):
+            return ShowResult(records=thread.records, thread=thread.title, unread=tuple(catalog.unread_parts()))
+        if records := records or catalog.by_prefix(key):
+            return _with_history(catalog, records[0], records[1:])
+        advice = catalog.similar_ids(key, scope) or "to look for words, use `whymem search`"
         note = f"no record, thread or ticket has the id {quoted(key, 80)}; {advice}"
-        return ShowResult(notes=(note,), unread=tuple(source.unread_parts()))
+        return ShowResult(notes=(note,), unread=tuple(catalog.unread_parts()))
 
 
-def _with_history(source: Source, record: Record, others: list[Record]) -> ShowResult:
+def _with_history(catalog: Catalog, record: Record, others: list[Record]) -> ShowResult:
     names = frozenset(filter(None, (record.id, record.native_id)))
-    cache = RecordCache(source, source.read(Selection(ids=names)))
-    history = History(cache)
+    cache, history = catalog.fetch(names)
     rows = history.rows(record.id) if isinstance(record, Memory) else []
     if isinstance(record, Memory) and history.is_audit_only(record):
-        record = as_it_stands(history, record)
+        record = history.as_it_stands(record)
     keys = list(dict.fromkeys(key for holder in (record, *rows) for key in pointers(holder) if key not in names))
     cache.prefetch(keys := keys[:_MOST_LINKED])
     pointed = {key: cache.get(key) or history.memory(key) for key in keys}
-    citing = (other for other in source.read(Selection(citing=names)) if not isinstance(other, Audit) or not rows)
+    citing = (other for other in catalog.read(Selection(citing=names)) if not isinstance(other, Audit) or not rows)
     used_by = {other.id: other for other in islice(citing, _MOST_LINKED) if other.id != record.id}
     notes = [f"it names `{key}`, which was not found" for key, found in pointed.items() if found is None]
     if others:
@@ -71,5 +62,5 @@ def _with_history(source: Source, record: Record, others: list[Record]) -> ShowR
         points_to=tuple(filter(None, pointed.values())),
         used_by=tuple(sorted(used_by.values(), key=time_key, reverse=True)),
         notes=tuple(notes),
-        unread=tuple(source.unread_parts()),
+        unread=tuple(catalog.unread_parts()),
     )

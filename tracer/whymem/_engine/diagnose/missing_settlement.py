@@ -12,6 +12,7 @@ from whymem._engine.evidence.identity import compatible
 from whymem._engine.walk.case import SAME_TURN, Case
 from whymem._engine.walk.forward import ForwardResult, Holder
 from whymem._engine.walk.holding import is_stated
+from whymem._engine.walk.jobs import inputs_of, messages_cited, unstored_outputs
 from whymem._engine.walk.origins import find_origins
 from whymem._engine.walk.shortlist import memories_like
 from whymem._judge.questions import Says
@@ -213,13 +214,7 @@ def phantom_output(case: Case, job: Job, *about: Record | None, proven: bool = F
     """A job claims an output that the store never got."""
     if job.status not in ("settled", None) or not case.evidence.complete("memory", job.at, job.scope):
         return None
-    case.cache.prefetch(job.outputs or ())
-    unread = {gap.id for gap in case.evidence.source.gaps}
-    missing = [
-        key
-        for key in job.outputs or ()
-        if not case.cache.all(key, "memory", "entity", "message") and key not in unread and _never_deleted(case, key)
-    ]
+    missing = [key for key in unstored_outputs(case, job) if _never_deleted(case, key)]
     if not missing:
         return None
     return finding(
@@ -281,8 +276,7 @@ def deletes_meant_for(case: Case, memory: Memory | None, sources: list[Record]) 
         if memory and row.before:
             return case.lookup.is_duplicate(row.before, memory.text) and not surely_before(row.at, memory.at)
         if memory and not surely_before(row.at, memory.at):
-            case.cache.prefetch(row.sources or ())
-            asked = (each for key in row.sources or () if isinstance(each := case.cache.get(key), Message))
+            asked = messages_cited(case, row)
             if any(case.lookup.mentions(message.text, memory.text) is Says.YES for message in asked):
                 return True
         return not keys.isdisjoint(row.sources or ()) or (
@@ -300,8 +294,7 @@ def false_marker(case: Case, job: Job, source: Message | Memory | None = None) -
     """`source` is an input known to hold a fact. Without one, the inputs are searched for it."""
     if job.status not in ("settled", None) or job.outputs != () or surely_before(case.moment, job.settled_at):
         return None
-    case.cache.prefetch(job.inputs or ())
-    inputs = [each for key in job.inputs or () if isinstance(each := case.cache.get(key), Message | Memory)]
+    inputs = inputs_of(case, job)
     if any(row.job == job.id for row in case.evidence.audits):
         return None
     if source is None:

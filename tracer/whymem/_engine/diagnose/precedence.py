@@ -23,6 +23,7 @@ from whymem._engine.walk.case import Case
 from whymem._engine.walk.claims import WalkedClaim
 from whymem._engine.walk.forward import ForwardResult, Reach, holder_of
 from whymem._engine.walk.hits import hits_are_known
+from whymem._engine.walk.jobs import fetch_job
 from whymem._model.records import Job, Memory
 from whymem._model.trace import Finding
 
@@ -106,7 +107,7 @@ def step_faults(case: Case, step: Step, chain: Chain) -> Findings:
 
 
 def job_faults(case: Case, job: Job) -> Findings:
-    case.cache.prefetch((*(job.inputs or ()), *(job.outputs or ())))
+    fetch_job(case, job)
     yield missing_settlement.never_settled(case, job, *map(case.cache.get, (job.inputs or ())[:1]), proven=True)
     yield missing_settlement.phantom_output(case, job, proven=True)
     yield missing_settlement.false_marker(case, job)

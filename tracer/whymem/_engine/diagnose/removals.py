@@ -8,6 +8,7 @@ from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import compatible
 from whymem._engine.walk.case import STAMP_SLACK, Case, once_per_memory
 from whymem._engine.walk.holding import is_stated, is_still_held
+from whymem._engine.walk.jobs import job_of
 from whymem._engine.walk.rivals import are_kin, ask_rivals
 from whymem._engine.walk.shortlist import in_time_order, memories_like
 from whymem._judge.lookup import sentences
@@ -160,9 +161,8 @@ def _vanished(case: Case, start: datetime, end: datetime) -> tuple[list[Memory],
 
 def _running_job(case: Case, when: datetime, row: Audit | None) -> Job | None:
     if row and row.job:
-        case.cache.prefetch([row.job])
-        named = case.cache.get(row.job, "job")
-        return named if isinstance(named, Job) and _tidies(case, named) else None
+        named = job_of(case, row)
+        return named if named and _tidies(case, named) else None
     jobs = case.evidence.jobs
     end = bisect_right(jobs, when, key=lambda job: time_key(job)[0])
     latest = jobs[max(0, end - _MOST_READ) : end]

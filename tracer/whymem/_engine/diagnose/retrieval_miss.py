@@ -17,6 +17,7 @@ from whymem._engine.walk.hits import (
     returned_count,
     served_by,
 )
+from whymem._engine.walk.vectors import vectors_of
 from whymem._judge.questions import Says
 from whymem._model.records import Memory, Recall, time_key
 from whymem._model.times import surely_before
@@ -142,7 +143,7 @@ def _farthest_came_first(case: Case, recall: Recall, holder: Holder) -> bool:
         return False
     from whymem._engine.replay.metrics import cosine
 
-    vectors = case.evidence.source.vectors(list(scores)[:_LEAST_CROWD])
+    vectors = vectors_of(case, list(scores)[:_LEAST_CROWD])
     angles = {key: math.acos(min(scores[key], 1.0)) for key in vectors}
     pairs = [(a, b) for a, b in combinations(vectors, 2) if len(vectors[a]) == len(vectors[b])]
     return bool(pairs) and 2 * sum(

@@ -3,17 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from heapq import nsmallest
 
 from whymem._engine.diagnose.finding import cite, finding
 from whymem._engine.walk.case import Case
 from whymem._engine.walk.forward import Holder
+from whymem._engine.walk.vectors import PEERS, sharing_its_vector, with_peer_vectors
 from whymem._judge.questions import Says
 from whymem._model.records import Memory, time_key
 from whymem._model.times import surely_before
 from whymem._model.trace import Finding
-
-_PEERS = 20
 
 
 def vector_fault(memory: Memory, usual_length: int | None) -> str | None:
@@ -36,20 +34,12 @@ def unsearchable(case: Case, holder: Holder, *, proven: bool = False) -> Finding
     memory = holder.memory
     if case.history.is_audit_only(memory) or (holder.served is not None and holder.served.hit.returned):
         return None
-    # A store may embed some layers and not others, so only a memory's like show what is usual.
-    some = case.evidence.layer_sample(memory, _PEERS)
-    stored = (other for other in some if other.id != memory.id and other.id in case.cache.by_id)
-    alike = [other for other in stored if other.layer == memory.layer]
-    peers = sorted(alike, key=lambda memory: memory.embedding is None)[:_PEERS]
-    # A vector is most often mixed up with one from the same batch.
-    batch = nsmallest(_PEERS, alike, key=lambda other: (abs(time_key(other)[0] - time_key(memory)[0]), other.id))
-    own, *others = case.cache.with_vectors([memory, *peers, *batch])
+    own, *others = with_peer_vectors(case, memory)
     lengths = Counter(len(memory.embedding) for memory in others if memory.embedding)
     if fault := vector_fault(own, lengths.most_common(1)[0][0] if lengths else None):
         return bad_vector(case, memory, fault, proven=proven)
-    hashed = case.evidence.source.vector_hash
-    sharing = [other for other in others if own.embedding and hashed(other) == hashed(own)]
-    fault = shared_vector(case, own, sorted(sharing, key=time_key)) or _embedded_again(case, own, others[:_PEERS])
+    sharing = sharing_its_vector(case, own, others)
+    fault = shared_vector(case, own, sorted(sharing, key=time_key)) or _embedded_again(case, own, others[:PEERS])
     return bad_vector(case, memory, fault, *sharing[:2], proven=False) if fault else None
 
 
@@ -66,7 +56,7 @@ def shared_vector(case: Case, memory: Memory, sharing: Sequence[Memory]) -> str 
     """The fault of a memory whose very vector these others have too. Of just two, the first is taken to own it."""
     unrelated = [
         other
-        for other in sharing[:_PEERS]
+        for other in sharing[:PEERS]
         if case.lookup.mentions(other.text, memory.text) is Says.NO
         and case.lookup.mentions(memory.text, other.text) is Says.NO
         and other.text != memory.text

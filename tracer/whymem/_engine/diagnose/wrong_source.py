@@ -1,11 +1,10 @@
 """wrong_source: the agent was given something that it should not have been, or that was never true."""
 
-import re
 from datetime import timedelta
 
 from whymem._engine.diagnose.finding import cite, close_call, finding, first, words
 from whymem._engine.evidence.history import State, StateAt
-from whymem._engine.evidence.identity import Relation, compatible, normalize_name
+from whymem._engine.evidence.identity import Relation, compatible
 from whymem._engine.walk.backward import SOURCE_AGE, Chain, Step, judge_step, messages_complete
 from whymem._engine.walk.case import SAME_SITTING, SAME_TURN, STAMP_SLACK, Case
 from whymem._engine.walk.claims import Backer, WalkedClaim
@@ -16,13 +15,13 @@ from whymem._engine.walk.hits import (
 from whymem._engine.walk.imports import said_before_import
 from whymem._engine.walk.origins import Origins, exchange, find_origins, is_derived, previous_version
 from whymem._engine.walk.rivals import ask_rivals
+from whymem._engine.walk.shortlist import said_by_others
 from whymem._judge.questions import Distortion, Says
-from whymem._model.records import Answer, Memory, Message, Record, time_key
+from whymem._model.records import Answer, Memory, Message, Record
 from whymem._model.scopes import format_scope, sees
-from whymem._model.times import human_span, human_time, shifted
+from whymem._model.times import human_span, human_time
 from whymem._model.trace import Finding
 
-_JUST_BEFORE = timedelta(minutes=2)
 _DIFFERENCES = {
     "value": "has {ours} where {source} has {theirs}",
     "date": "has {ours} where {source} means {theirs}",
@@ -82,15 +81,7 @@ def wrong_owner(case: Case, step: Step) -> Finding | None:
             return None
     if not messages_complete(case, memory) or not (search := case.lookup.search_words(memory.text)):
         return None
-    owners = [normalize_name(value) for value in memory.scope.values()]
-    said = [
-        message
-        for message in case.evidence.source.messages_between(shifted(written, -_JUST_BEFORE), written, search)
-        if not compatible(memory.scope, message.scope) and message.role not in ("assistant", "system")
-        # What someone says of the owner by name may be meant for the owner's memory.
-        if set(owners).isdisjoint(re.findall(r"\w+", message.text.casefold()))
-    ]
-    said.sort(key=lambda message: (time_key(message), message.id), reverse=True)
+    said = said_by_others(case, memory.scope, written, search)
     for best in case.lookup.closest(memory.text, [message.text for message in said])[:1]:
         if best.most:
             source = said[best.index]

@@ -1,6 +1,7 @@
 """The shortlist: which records a judge is shown, and as what. It is local, and the same for every judge."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,11 +12,11 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from whymem._engine.evidence.identity import compatible
+from whymem._engine.evidence.identity import compatible, normalize_name
 from whymem._engine.walk.case import Case
 from whymem._judge.questions import Passage
-from whymem._model.records import Answer, Memory, Message, time_key
-from whymem._model.times import surely_before
+from whymem._model.records import Answer, Memory, Message, Scope, time_key
+from whymem._model.times import shifted, surely_before
 
 Worded = Message | Memory | Answer
 Kind = TypeVar("Kind", Memory, Message)
@@ -141,3 +142,16 @@ def _bare(case: Case, record: Worded, about: str) -> Passage:
     if len(record.text) <= _LONGEST:
         return Passage(record.text, speaker, author, record.at)
     return Passage(case.lookup.excerpt(record.text, about, _LONGEST), speaker, author, record.at, whole=record.text)
+
+
+def said_by_others(case: Case, scope: Scope, written: datetime, search: tuple[str, ...]) -> list[Message]:
+    """What people outside a scope said in such words just before a write, latest first."""
+    owners = [normalize_name(value) for value in scope.values()]
+    said = [
+        message
+        for message in case.evidence.source.messages_between(shifted(written, -_JUST_BEFORE), written, search)
+        if not compatible(scope, message.scope) and message.role not in ("assistant", "system")
+        # What someone says of the owner by name may be meant for the owner's memory.
+        if set(owners).isdisjoint(re.findall(r"\w+", message.text.casefold()))
+    ]
+    return sorted(said, key=lambda message: (time_key(message), message.id), reverse=True)
