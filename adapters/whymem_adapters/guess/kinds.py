@@ -208,7 +208,7 @@ def classify(sheets: list[Sheet]) -> None:
     # Of two tables with the same rows, the one with a key is the original.
     for original, sheet in itertools.combinations(sorted(sheets, key=lambda s: (s.table.view, not s.keys)), 2):
         if sheet.kind and sheet.kind == original.kind and _is_copy(sheet, original):
-            sheet.doubt = f"it seems to be a copy of {original.name}"
+            sheet.doubt, sheet.is_copy = f"it seems to be a copy of {original.name}", True
     for sheet in sheets:
         tied = sheet.pointing_to("memory", "message") or set(words(sheet.name)) & set(TABLES["memory"].split())
         if sheet.kind in ("job", "audit") and not tied:

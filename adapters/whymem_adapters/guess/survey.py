@@ -87,6 +87,8 @@ class Sheet:
     kind: str | None = None
     doubt: str | None = None
     """Why its kind is unsure. Its entries are then written as comments."""
+    is_copy: bool = False
+    """Whether it seems to repeat the rows of another table."""
 
     @property
     def key(self) -> Field | None:

@@ -39,7 +39,7 @@ def first_rows(database: Database, drafts: list[Draft], left_out: dict[str, str]
         except StoreError as error:
             items = [Gap(str(error))]
         gaps = [item for item in items if isinstance(item, Gap)]
-        if failure := next((gap for gap in gaps if "skipped" not in gap.reason), None):
+        if failure := next((gap for gap in gaps if not gap.bad_row), None):
             left_out[draft.sheet.name] = f"the guess for it cannot be read ({failure.reason})"
         else:
             draft.remarks += [f"Check this: {gap.reason}." for gap in gaps[:1]]
@@ -57,7 +57,7 @@ def mark_incomplete(rows: dict[Draft, list[Any]]) -> None:
         if draft.reason or draft.sheet.doubt:
             continue
         if unsure := next((other for other in alike if other.sheet.doubt and rows[other]), None):
-            draft.reason = None if "copy" in (unsure.sheet.doubt or "") else f"{unsure.sheet.name} may hold more"
+            draft.reason = None if unsure.sheet.is_copy else f"{unsure.sheet.name} may hold more"
         if draft.kind in ("memory", "entity", "hit", "answer"):
             continue
         if not records:

@@ -66,12 +66,9 @@ def guess_mapping(location: Location, audit: Auditor) -> Guess:
         lists = [value for field in sheet.shaped("list") for value in field.values if isinstance(value, list)]
         if sheet not in used and any(is_message(item) for value in lists for item in value[:2]):
             left_out.setdefault(sheet.name, "it holds a conversation in one value; map it by hand, with json_each")
-        elif sheet not in used:
-            left_out.setdefault(sheet.name, "it does not look like part of an agent's memory")
+    unrelated = [sheet.name for sheet in sheets if sheet not in used and sheet.name not in left_out]
     if not drafts and not ready:
-        found = (
-            "; ".join(f"{name}: {why}" if "look like" not in why else name for name, why in left_out.items()) or "none"
-        )
+        found = "; ".join([*(f"{name}: {why}" for name, why in left_out.items()), *unrelated]) or "none"
         raise StoreError(
             f"no table in {db.label} looks like memories or messages (found: {found}); "
             "write the mapping by hand, as docs/stores/sql.md shows"
@@ -86,6 +83,7 @@ def guess_mapping(location: Location, audit: Auditor) -> Guess:
         blocks.append([*remarks, *(f"# {line}" if draft.sheet.doubt else line for line in lines)])
         summary += _summary(draft, rows[draft])
     notes += [f"left out {name}: {why}" for name, why in left_out.items()]
+    notes += [f"left out {name}: it does not look like part of an agent's memory" for name in unrelated]
     notes += [*_missing([*ready, *entries(sure)]), *_indexes(sure)]
     blocks.append([line for note in notes for line in _comment(note)])
     return Guess("\n\n".join("\n".join(block) for block in blocks if block) + "\n", summary + notes)
@@ -124,6 +122,8 @@ def _entry(entry: Entry) -> Iterator[str]:
         yield "complete = false"
     if entry.reason:
         yield f"reason = {toml_string(entry.reason)}"
+    if entry.needs_store:
+        yield "needs_store = true"
 
 
 def _missing(entries: list[Entry]) -> Iterator[str]:

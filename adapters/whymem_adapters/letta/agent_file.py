@@ -37,6 +37,7 @@ class _Exported(Struct):
 
 class AgentFileAdapter(LoadedAdapter):
     recall_advice = RECALL_ADVICE
+    suggests_saved_recall = False
 
     def __init__(self, path: Path) -> None:
         self.label = str(path)
@@ -158,19 +159,22 @@ def _records(agent: _Exported, others: list[_Exported]) -> Iterator[Record]:
     scope = {"agent": agent.key}
     yield from Translation(Agent(key=agent.key, scope=scope, threads=threads, changes=changes)).records()
 
-    def claim(kind: str, reason: str | None, since: Any = None) -> Coverage:
+    def claim(kind: str, reason: str | None, since: Any = None, needs_store: bool | None = None) -> Coverage:
         identity, complete = f"coverage:{kind}:{agent.key}", since is not None or not reason
-        return Coverage(id=identity, of=kind, scope=scope, complete=complete, since=since, reason=reason)
+        return Coverage(
+            id=identity, of=kind, scope=scope, complete=complete, since=since, reason=reason, needs_store=needs_store
+        )
 
     whole = agent.whole and not any(change.opening for change in changes)
     since = None if agent.whole else min((e.at for t in threads for e in t.events if e.at), default=None)
     partial = REWRITTEN if agent.whole else _RECENT_ONLY
     for kind in ("message", "audit", "answer", "job"):
-        yield (
-            claim(kind, SHARED if shares else IN_GIT)
-            if shares or in_git
-            else claim(kind, None if whole else partial, since)
-        )
+        if shares:
+            yield claim(kind, SHARED)
+        elif in_git:
+            yield claim(kind, IN_GIT, needs_store=True)
+        else:
+            yield claim(kind, None if whole else partial, since)
     yield claim("recall", PROMPTS)
     inserted = sum(call.name == INSERT and call.status == "settled" for call in calls_of(threads))
     archived = max((int(n) for t in threads for p in t.prompts for n in _ARCHIVED.findall(p.text)), default=0)

@@ -23,6 +23,7 @@ _NO_CONVERSATIONS = "a memory folder holds no conversations; give the whole lc-l
 
 class LettaCodeAdapter(LoadedAdapter):
     recall_advice = RECALL_ADVICE
+    suggests_saved_recall = False
 
     def __init__(self, folder: Path) -> None:
         self.label = str(folder)

@@ -18,6 +18,7 @@ _SUFFIX = re.compile(r"[:@].*")
 
 class LettaServerAdapter(Adapter):
     recall_advice = RECALL_ADVICE
+    suggests_saved_recall = False
 
     def __init__(self, database: Database, tables: Mapping[str, Table]) -> None:
         self.label, self.paths = database.label, database.paths
@@ -148,8 +149,16 @@ class LettaServerAdapter(Adapter):
 
 def _limits(agent: Listed, *, shares: bool) -> Iterator[Coverage]:
     """Where a line's source may be missing from the agent's own messages."""
-    reasons = {name: ({**agent.scope, "conversation": name}, COPIED) for name in agent.isolated}
+    for name in agent.isolated:
+        scope = {**agent.scope, "conversation": name}
+        yield Coverage(id=f"coverage:{name}", of="message", scope=scope, complete=False, reason=COPIED)
     if shares or agent.in_git:
-        reasons[agent.id] = agent.scope, SHARED if shares else IN_GIT
-    for name, (scope, reason) in reasons.items():
-        yield Coverage(id=f"coverage:{name}", of="message", scope=scope, complete=False, reason=reason)
+        reason, needs_store = (SHARED, None) if shares else (IN_GIT, True)
+        yield Coverage(
+            id=f"coverage:{agent.id}",
+            of="message",
+            scope=agent.scope,
+            needs_store=needs_store,
+            complete=False,
+            reason=reason,
+        )

@@ -159,7 +159,11 @@ class MappingAdapter(Adapter):
         claim = Coverage(id=f"coverage:{number}", of=_kind(source), complete=entry.complete is not False)
         if reason := self._row_security(source):
             return [replace(claim, complete=False, reason=reason)]
-        return [] if source.kind == "hit" else [replace(claim, since=entry.since, reason=entry.reason)]
+        return (
+            []
+            if source.kind == "hit"
+            else [replace(claim, since=entry.since, reason=entry.reason, needs_store=entry.needs_store)]
+        )
 
     def _row_security(self, source: Source) -> str | None:
         """Why some of a source's rows may be hidden from this role."""

@@ -54,8 +54,10 @@ def _entry(kind: str, table: Any) -> Entry:
     for key in sorted(table.keys() - set(_ENTRY_KEYS)):
         misplaced = f"`{key}` belongs at the top of the file, above the first entry"
         raise ValueError(misplaced if key in ("url", "url_env") else _unknown(key, _ENTRY_KEYS))
-    if "sql" not in table:
+    if table.get("sql", "") == "":
         raise ValueError("it has no `sql`; add one")
+    if isinstance(name := table.get("name"), str) and not re.fullmatch(r"[\w-]+", name):
+        raise ValueError(f'bad `name` {name!r}: use only letters, digits, `_` and `-`, as in `name = "team_notes"`')
     try:
         since = parse_time(table["since"]) if "since" in table else None
     except ValueError as error:

@@ -148,7 +148,7 @@ class RowReader:
         reason = f"{f'row {name}' if name else 'a row'} of {table} was skipped: {problem}"
         if self._gaps > _DETAILED_GAPS:
             reason = f"more rows of {table} were skipped for bad values"
-        return Gap(reason, of="recall" if source.kind == "hit" else source.kind, id=name)
+        return Gap(reason, of="recall" if source.kind == "hit" else source.kind, id=name, bad_row=True)
 
 
 def _selected(conditions: Conditions, name: str, column: Column) -> Expression:

@@ -2,9 +2,8 @@
 
 import re
 from datetime import datetime
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 # The order of reading. A row is read before those that it points to, so a concurrent write leaves no dangling id.
 ENTRY_KINDS = ("coverage", "answer", "recall", "hit", "job", "audit", "memory", "entity", "message")
@@ -17,12 +16,13 @@ class Entry(Struct, frozen=True, kw_only=True):
     """One SELECT, with columns named as the fields of `kind`. Its SQL is taken as written: it has no parameters."""
 
     kind: str
-    sql: Annotated[str, Meta(min_length=1)]
-    name: Annotated[str, Meta(pattern=r"^[\w-]+$")] | None = None
+    sql: str
+    name: str | None = None
     """The prefix of its ids, in place of the kind. A pointer column names it as in `sources.NAME`."""
     complete: bool | None = None
     since: datetime | None = None
     reason: str | None = None
+    needs_store: bool | None = None
 
     @property
     def table(self) -> str | None:

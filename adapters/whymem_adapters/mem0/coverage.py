@@ -93,7 +93,7 @@ def _memories(join: Join, checks: list[_HistoryCheck]) -> Iterator[Coverage]:
                 "another application may share the file, or those writes were lost; "
                 "add its collection as another --store"
             )
-            yield _claim("memory", complete=False, reason=reason)
+            yield _claim("memory", complete=False, reason=reason, needs_store=True)
             if any(row.memory in check.owners for row in unexplained):
                 # Another application's users are on record, so a known user's missing memory may be its too.
                 known -= {identity(check.owners.get(rows[0].memory or "")) for rows in check.missing}
@@ -131,7 +131,7 @@ def _messages(join: Join, checks: list[_HistoryCheck]) -> Iterator[Coverage]:
     elif not any(history.keeps_messages for history in join.histories):
         yield _claim("message", recorded=False, complete=True, reason=_NO_MESSAGES)
     else:
-        yield _claim("message", complete=False, reason=_FEW_MESSAGES)
+        yield _claim("message", complete=False, reason=_FEW_MESSAGES, needs_store=True)
         if len(checks) == 1 and checks[0].whole and checks[0].history.last_message() <= 10 * _CHECKED_ROWS:
             yield from (_claim("message", who, complete=True) for who in _nothing_evicted(join, checks[0]))
 
@@ -161,8 +161,15 @@ def _claim(
     complete: bool | None = None,
     recorded: bool | None = None,
     reason: str | None = None,
+    needs_store: bool | None = None,
 ) -> Coverage:
     key = f"coverage:mem0:{kind}" + (f":{who[0]}={who[1]}" if who else "")
     return Coverage(
-        id=key, of=kind, scope=dict([who]) if who else None, complete=complete, recorded=recorded, reason=reason
+        id=key,
+        of=kind,
+        scope=dict([who]) if who else None,
+        complete=complete,
+        recorded=recorded,
+        reason=reason,
+        needs_store=needs_store,
     )

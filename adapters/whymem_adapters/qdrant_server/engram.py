@@ -25,6 +25,7 @@ class EngramAdapter(Adapter):
         metric="cosine", top_k=5, caveats=("Engram's recency and importance weights, and its MMR step",)
     )
     recall_advice = "set ENGRAM_TRAJECTORY_DIR for Engram, and add that folder as a further --store"
+    suggests_saved_recall = False
 
     def __init__(
         self,
@@ -78,10 +79,18 @@ class EngramAdapter(Adapter):
             recorded=recorded,
             complete=False,
             reason=self._incomplete_reason() or _EXPIRY,
+            needs_store=None if self._server or self._left_out else True,
         )
         reason = "a reflection run is known only from the marks on the memories that are left"
         yield Coverage(id="coverage:job", of="job", complete=False, reason=reason)
-        yield Coverage(id="coverage:message", of="message", recorded=state.has_log, complete=False, reason=_NO_THREADS)
+        yield Coverage(
+            id="coverage:message",
+            of="message",
+            recorded=state.has_log,
+            complete=False,
+            reason=_NO_THREADS,
+            needs_store=True,
+        )
         if state.has_log:
             yield Coverage(id="coverage:recall", of="recall", complete=False, reason=_LOG)
 

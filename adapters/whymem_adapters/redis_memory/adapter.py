@@ -66,7 +66,7 @@ class RedisMemoryAdapter(Adapter):
     def coverage(self) -> Iterator[Coverage]:
         reason = self._incomplete_reason()
         yield Coverage(id="coverage:memory", of="memory", complete=reason is None, reason=reason)
-        yield Coverage(id="coverage:message", of="message", complete=False, reason=_THREADS_EXPIRE)
+        yield Coverage(id="coverage:message", of="message", complete=False, reason=_THREADS_EXPIRE, needs_store=True)
         yield Coverage(
             id="coverage:job",
             of="job",

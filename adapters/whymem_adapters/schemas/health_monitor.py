@@ -75,7 +75,7 @@ def adapter(database: Database, tables: Mapping[str, Table]) -> MappingAdapter |
     if [entry.kind for entry in entries[:2]] != ["memory", "recall"]:
         return None
     for sql in _messages(found["memory"], found.get("answer")):
-        entries.append(Entry(kind="message", sql=sql, complete=False, reason=_FEW_MESSAGES))
+        entries.append(Entry(kind="message", sql=sql, complete=False, reason=_FEW_MESSAGES, needs_store=True))
     return MappingAdapter(database, entries, missing={"message": _FEW_MESSAGES})
 
 

@@ -45,6 +45,7 @@ class SnapshotAdapter(Adapter):
         with self._connect() as connection:
             self.search = msgspec.convert(_meta(connection, "search"), SearchProfile | None)
             self.recall_advice = _meta(connection, "recall_advice")
+            self.suggests_saved_recall = _meta(connection, "suggests_saved_recall") is not False
 
     def version(self) -> object:
         return file_version(self.paths)
@@ -137,4 +138,6 @@ class _Connection(sqlite3.Connection):
 
 
 def _meta(connection: sqlite3.Connection, key: str) -> Any:
-    return json.loads(connection.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()[0])
+    """None for a key that is newer than the file."""
+    row = connection.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return json.loads(row[0]) if row else None

@@ -102,6 +102,7 @@ def write_snapshot(
     *,
     search: SearchProfile | None = None,
     recall_advice: str | None = None,
+    suggests_saved_recall: bool = True,
     index: tuple[Owner, Tables] | None = None,
 ) -> Written:
     """Write the items to a new file. A failed write is an OSError.
@@ -116,7 +117,12 @@ def write_snapshot(
                     writer.add(item)
                     if not count % 512:
                         progress.update(count)
-            meta = {"written": format_time(datetime.now(UTC)), "search": search, "recall_advice": recall_advice}
+            meta = {
+                "written": format_time(datetime.now(UTC)),
+                "search": search,
+                "recall_advice": recall_advice,
+                "suggests_saved_recall": suggests_saved_recall,
+            }
             return writer.finish(meta, index)
     except sqlite3.Error as error:
         raise OSError(f"{error} (check the free space there and in the temporary folder)") from None

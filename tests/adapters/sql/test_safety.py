@@ -58,6 +58,8 @@ def test_a_mistake_in_the_sql_names_the_entry(store, sql, words):
         ("url = 'agent.db'\n[[memory]]\nsql = 'x'\ncompleet = false", "unknown key `compleet`"),
         ("url = 'agent.db'\n[[memory]]\nquery = 'x'", "unknown key `query`"),
         ("url = 'agent.db'\n[[memory]]\nsql = 'x'\nsince = 'spring'", "bad `since`"),
+        ("url = 'agent.db'\n[[memory]]\nsql = 'x'\nname = 'my notes'", "bad `name` 'my notes': use only letters"),
+        ("url = 'agent.db'\n[[memory]]\nsql = ''", "it has no `sql`"),
         ("url = 'agent.db'\n[[memory]]\nsql = 'x", "not valid TOML"),
         ("[[memory]]\nsql = 'x'\nurl = 'agent.db'", "belongs at the top"),
         ("[[memory]]\nsql = 'x'", "must name its database"),

@@ -83,11 +83,13 @@ class FindingSet:
                 alike.setdefault(disputes.get(found.key[1], found.key), []).append(found)
             elif main and main.part_of is None:
                 parts.setdefault(main.key, []).append(found)
+            elif found.shared:
+                alike.setdefault((found.finding.cause, "shared", found.shared), []).append(found)
             else:
                 alike.setdefault((found.finding.cause, found.pattern) if found.pattern else found.key, []).append(found)
         faults = []
         for group in alike.values():
-            is_one = group[0].finding.cause in _CONFLICTS or (group[0].pattern or "").startswith("with ")
+            is_one = group[0].finding.cause in _CONFLICTS or group[0].shared
             for members in [group] if is_one else _patterns(group):
                 # Drift explains the plain conflicts between what the two rules were built on.
                 first = min(members, key=lambda found: (found.part_of is not None, found.finding.cause != "drift"))

@@ -27,7 +27,9 @@ class AuditFinding(Struct, frozen=True, kw_only=True):
     scope: Scope | None = None
     at: datetime | None = None
     pattern: str | None = None
-    """What it has in common with others of its cause that may be one outage. "with ID" names a record they share."""
+    """What it has in common with others of its cause that may be one outage."""
+    shared: str | None = None
+    """A record that it shares with others of its cause, which makes them one fault however far apart in time."""
     part_of: Key | None = None
     """The verdict of its request, if that is another finding."""
     rests_on_text: bool = False
@@ -43,12 +45,12 @@ class AuditFinding(Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, finding: Finding, about: Record, request: Request, check: str | None = None) -> "AuditFinding":
         """A finding that was made while looking at the record `about`."""
-        pattern = None
+        pattern = shared = None
         twins = sorted(record.id for record in finding.cited if record.kind == "entity")
         if finding.cause == "wrongly_superseded":
-            pattern = f"with {finding.records[1]}"
+            shared = finding.records[1]
         elif finding.cause == "split_identity" and finding.culprit in twins:
-            pattern = f"with {twins[0]}"
+            shared = twins[0]
         elif about.kind in ("recall", "answer"):
             pattern = "search"
         elif isinstance(about, Job):
@@ -63,6 +65,7 @@ class AuditFinding(Struct, frozen=True, kw_only=True):
             scope=about.scope,
             at=about.at,
             pattern=pattern,
+            shared=shared,
             rests_on_text=finding.certainty != "proven",
         )
 

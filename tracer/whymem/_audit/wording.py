@@ -40,7 +40,11 @@ def spread(found: AuditFinding) -> str:
     names = [other.key[1] + ("" if other.key[0] == cause else f" ({other.key[0]})") for other in found.instances]
     more = f" and {len(names) - _EXAMPLES:,} more" if len(names) > _EXAMPLES else ""
     times = sorted(member.at for member in found.members if member.at)
-    span = f", from {human_time(times[0])} to {human_time(times[-1])}" if found.pattern and len(times) > 2 else ""
+    span = (
+        f", from {human_time(times[0])} to {human_time(times[-1])}"
+        if (found.pattern or found.shared) and len(times) > 2
+        else ""
+    )
     return f"It shows {found.count:,} times{span}: also in {', '.join(names[:_EXAMPLES])}{more}."
 
 

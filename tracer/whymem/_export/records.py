@@ -50,7 +50,7 @@ def _coverage(reader: Reader, scope: Scope | None) -> Iterator[Coverage]:
             yield claim
         elif not claim.scope:
             yield replace(claim, scope=scope)
-            yield replace(claim, complete=False, since=None, reason=f"only {format_scope(scope)} was exported")
+            yield _limited(claim, f"only {format_scope(scope)} was exported")
         elif all(claim.scope.get(key, value) == value for key, value in scope.items()):
             yield replace(claim, scope=scope | claim.scope)
     # A kind with no coverage record would count as complete if the file repeated any record of it.
@@ -127,6 +127,8 @@ def _gaps_as_coverage(gaps: list[Gap], claims: list[Coverage], scope: Scope | No
         theirs = any((claim.scope or {}).get(key, value) != value for key, value in (scope or {}).items())
         if gap is not None and claim.recorded is not False and not theirs:
             limited = (scope or {}) | (claim.scope or {}) or None
-            yield replace(
-                claim, id=f"coverage:unread:{number}", scope=limited, complete=False, since=None, reason=gap.reason
-            )
+            yield replace(_limited(claim, gap.reason), id=f"coverage:unread:{number}", scope=limited)
+
+
+def _limited(claim: Coverage, reason: str) -> Coverage:
+    return replace(claim, complete=False, since=None, reason=reason, needs_store=None)

@@ -242,7 +242,7 @@ _PARSERS = {
     **_all(_measure, "confidence cutoff top_score"),
     **_all(_count, "seq reinforced"),
     **_all(_whole, "top_k candidates returned"),
-    **_all(_flag, "live searchable complete recorded replayed loaded inferred"),
+    **_all(_flag, "live searchable complete recorded needs_store replayed loaded inferred"),
     "role": _role,
     "layer": _layer,
     "scope": _scope,

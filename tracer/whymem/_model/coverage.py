@@ -49,7 +49,7 @@ class Coverages:
 
 
 def _asks_for_a_store(claim: Coverage) -> bool:
-    return claim.recorded is False or "--store" in (claim.reason or "")
+    return claim.recorded is False or bool(claim.needs_store)
 
 
 def _applies(claim: Coverage, scope: Scope | None) -> bool:

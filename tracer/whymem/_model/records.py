@@ -155,6 +155,8 @@ class Coverage(Record, frozen=True, kw_only=True):
     """False when the store keeps none of this kind; `reason` then says what would supply it."""
     for_request: dict[str, Any] | None = None
     """In an evidence file: the one request that the file is complete for, and the coverage that holds for it."""
+    needs_store: bool | None = None
+    """True when `reason` asks for a further store. It is left unsaid once another store keeps this kind."""
 
 
 class Gap(Struct, frozen=True):
@@ -167,6 +169,8 @@ class Gap(Struct, frozen=True):
     """The id of the record that is missing, if known."""
     harmless: bool = False
     """True for a remark that hides no record, so that verdicts stay as certain as they were."""
+    bad_row: bool = False
+    """True when a table could be read, and a row of it was skipped for a bad value."""
 
 
 KINDS: dict[str, type[Record]] = {

@@ -26,6 +26,7 @@ class SnapshotWriter(Protocol):
         *,
         search: SearchProfile | None,
         recall_advice: str | None,
+        suggests_saved_recall: bool,
         index: tuple[
             Callable[[Scope | None], object],
             Callable[[Mapping[str, Sequence[Record]]], Iterable[tuple[str, bytes]]],

@@ -145,6 +145,8 @@ class Adapter(ABC):
     search: SearchProfile | None = None
     recall_advice: str | None = None
     """For a store with no recall log: the easiest way to get one, as one sentence."""
+    suggests_saved_recall: bool = True
+    """False if that advice is not to pass `--recall`, so that a trace prints no such command."""
     repair_language: str | None = None
     """`python` or `sql`, if it has `repair_code`."""
     session_depth: int = 0

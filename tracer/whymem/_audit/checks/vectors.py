@@ -56,7 +56,7 @@ class Vectors(Checker):
             elif len(same := sharing[self.source.vector_hash(memory)]) > 1 and (
                 fault := shared_vector(context.case(memory), memory, same)
             ):
-                self._report(context.case(memory), memory, fault, proven=False, pattern=f"with {same[0].id}")
+                self._report(context.case(memory), memory, fault, proven=False, shared=same[0].id)
             elif self._embedder:
                 self._sound[memory.id] = memory
                 self._case = self._case or context.case(memory)
@@ -68,12 +68,12 @@ class Vectors(Checker):
         embedded = any(nearby[_kind(memory)]) or 2 * lengths[0] < lengths.total()
         return usual if embedded else None
 
-    def _report(self, case: Case, memory: Memory, fault: str, *, proven: bool, pattern: str | None = None) -> None:
+    def _report(self, case: Case, memory: Memory, fault: str, *, proven: bool, shared: str | None = None) -> None:
         self.count["faulty"] += 1
         summary = f"A search cannot find {cite(memory)}: {fault}."
         finding = replace(bad_vector(case, memory, fault, proven=proven), summary=summary)
         found = AuditFinding.of(finding, memory, following(memory))
-        self.found.add(replace(found, rests_on_text=False, pattern=pattern or found.pattern))
+        self.found.add(replace(found, rests_on_text=False, shared=shared or found.shared))
 
     def finish(self) -> Check:
         count, problem = self.count, None

@@ -36,16 +36,20 @@ def no_recall(case: Case, holder: Holder) -> Finding:
         lack = "no recall is on record for this moment, so a fresh recall or a replay is needed to judge it again"
     else:
         lack = "the recall's hits are not on record" if case.recalls else "no recall is on record"
-    adapters = case.evidence.source.reader.adapters
-    advice = next((adapter.recall_advice for adapter in adapters if adapter.recall_advice), _SEE_THE_RECALL)
-    if case.evidence.recalls and case.question is None:
-        advice = "Give the user's question with --question, so that the logged recall can be found."
     summary = (
         f"The right fact was stored and live in {cite(holder.memory)}, but {lack}. Either the search missed it or the "
         "model ignored it."
     )
-    found = blind_spot(case, summary, advice, holder.memory)
-    return replace(found, settled_by=("--recall", "search.json")) if "--recall" in advice else found
+    if case.evidence.recalls and case.question is None:
+        advice = "Give the user's question with --question, so that the logged recall can be found."
+        return blind_spot(case, summary, advice, holder.memory)
+    adviser = next((adapter for adapter in case.evidence.source.reader.adapters if adapter.recall_advice), None)
+    found = blind_spot(case, summary, (adviser and adviser.recall_advice) or _SEE_THE_RECALL, holder.memory)
+    return (
+        found
+        if adviser and not adviser.suggests_saved_recall
+        else replace(found, settled_by=("--recall", "search.json"))
+    )
 
 
 def not_yet_or_missed(case: Case, holder: Holder) -> Finding:
