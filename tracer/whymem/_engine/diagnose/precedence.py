@@ -147,11 +147,7 @@ def _stored_in_time(case: Case, claim: WalkedClaim | None, forward: ForwardResul
             return undetermined.text_unknown(case, holder)
         used = claim.behind.memory if claim and claim.behind and claim.behind.memory.id != holder.memory.id else None
         found = not_memory.ignored_evidence(case, case.answer, holder, used) if case.answer else None
-        # An answer that repeats most of a memory did not ignore it, so words may have mistaken what it holds.
-        repeated = (
-            case.judge.by_words and case.answer and case.lookup.closest(holder.memory.text, [case.answer.text])[0].most
-        )
-        return close_call(found, bool(repeated or (holder.served and holder.served.part)))
+        return close_call(found, bool(holder.served and holder.served.part))
     if forward.live:
         return retrieval_miss.undelivered(case, forward, forward.live)
     second = forward.holder(State.LIVE, second=True)
