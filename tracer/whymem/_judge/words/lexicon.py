@@ -125,7 +125,8 @@ class Lexicon:
     @cached_property
     def opposites(self) -> dict[str, frozenset[str]]:
         groups = [frozenset(map(self.term, group)) for group in self._groups("opposites")]
-        return {term: group - {term} for group in groups for term in group}
+        terms = {term for group in groups for term in group}
+        return {term: frozenset().union(*(group for group in groups if term in group)) - {term} for term in terms}
 
     @cached_property
     def relations(self) -> frozenset[str]:

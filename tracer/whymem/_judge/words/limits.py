@@ -159,7 +159,8 @@ def _exception(memory: Text, taken: Taken) -> LostLimit | None:
         # A word of the memory's own before the banned thing may carry the ban: "a crash halts the release".
         first = min(memory.whole.by_term[word.term].place for word in words)
         plain = all(token.light or context.whole.has(token) for token in memory.tokens[:first])
-        sure = not memory.negations and (bool(absolute) or (plain and (taken.distilled or "always" in memory.folded)))
+        always = "always" in memory.folded and "always" not in context.folded
+        sure = not memory.negations and (bool(absolute) or (plain and (taken.distilled or always)))
         return LostLimit(Distortion("other", taken.index, (), surfaces(words)), sure)
     words, the_thing = goes_against(memory, context)
     # In talk, a complaint about a thing is reason enough for a rule against it.

@@ -297,6 +297,8 @@ class _Scanner:
     def _unit(self, token: Token, number: float, name: str) -> bool:
         if not numbers.measure(token, number, self.lexicon.units.get(name, name)):
             return False
+        if name == "m":
+            token.forms = (numbers.number_term(number * 1e6),)
         if token.unit == "h" and number <= 24 and number.is_integer():
             token.forms = (f"@{int(number)}:00", f"@{(int(number) + 12) % 24}:00")
         return True
@@ -348,7 +350,7 @@ class _Scanner:
                 token.role = "day"
             elif token.term == "#1" and not token.role and (spelled or self.lexicon.code in ("zh", "ja")):
                 token.kind, token.light = Kind.WORD, True
-            elif token.role == "ordinal" and spelled and token.term in ("#1", "#2") and gap in (" ", "-"):
+            elif token.role == "ordinal" and spelled and token.term in ("#1", "#2", "#3") and gap in (" ", "-"):
                 token.kind = Kind.WORD
             elif following and following.kind is Kind.WORD and not following.light and gap in ("", " ", "-"):
                 token.noun = following.term

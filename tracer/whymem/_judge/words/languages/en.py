@@ -53,7 +53,8 @@ LANGUAGE = Language(
     preferences="prefer* favourite favorite",
     opposites="""
     north south east west | left right | top bottom | upper lower | inside outside | before after | minimum maximum |
-    spring summer autumn winter | morning afternoon evening night overnight daytime | weekday weekend |
+    spring summer autumn winter | weekday weekend |
+    morning afternoon daytime night | morning afternoon evening daytime overnight |
     hourly daily weekly fortnightly monthly quarterly year
     """,
     relations="""
