@@ -1,6 +1,7 @@
 """Which kind of record each table holds, judged by the shape of its rows and by how the tables bear on one another."""
 
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -66,6 +67,9 @@ def flags(fields: Iterable[Field]) -> list[Field]:
 
 def turns(sheet: Sheet) -> tuple[Field, str, str] | None:
     """A column in which two values take turns, with the value that opens and the one that soon replies."""
+    # Settings take turns too: each owner has the same keys, in the same order.
+    if not sheet.shaped("prose") or attribute(sheet):
+        return None
     times, possible = sheet.times, [field for field in sheet.shaped("label", "integer", "flag") if not field.targets]
     for field, grouping in itertools.product(possible, [None, *sheet.shaped(*KEYLIKE)]):
         sides = dict(Counter(map(str, field.values)).most_common(2))
@@ -81,13 +85,23 @@ def turns(sheet: Sheet) -> tuple[Field, str, str] | None:
         if len(changes) > max(0.7 * len(steps), len(steps) / 2 + len(steps) ** 0.5):
             waits = {
                 side: median((times[b] - times[a]).total_seconds() for a, b in changes if str(field.cells[b]) == side)
-                for side in (sides if times and len({str(field.cells[b]) for _, b in changes}) == 2 else ())
+                for side in {str(field.cells[b]) for _, b in changes if times}
             }
             opening = Counter(str(field.cells[rows[0]]) for rows in groups.values())
-            user, assistant = sorted(sides, key=lambda side: (-waits.get(side, 0), -opening[side]))
+            user, assistant = sorted(sides, key=lambda side: (-waits.get(side, math.inf), -opening[side]))
             if waits.get(assistant, 0) <= _REPLY_SECONDS and (waits or grouping):
                 return field, user, assistant
     return None
+
+
+def reply_rows(sheet: Sheet) -> set[int]:
+    """The sampled rows of a table of messages that the assistant wrote."""
+    if role := coded(sheet.fields, "role"):
+        return {row for row, cell in enumerate(role.cells) if meaning("role", cell) == "assistant"}
+    if flag := best(flags(sheet.fields), "is_assistant"):
+        return {row for row, cell in enumerate(flag.cells) if cell}
+    found = turns(sheet)
+    return {row for row, cell in enumerate(found[0].cells) if str(cell) == found[2]} if found else set()
 
 
 def exchange(sheet: Sheet) -> tuple[Field, Field] | None:
@@ -199,6 +213,8 @@ def classify(sheets: list[Sheet]) -> None:
     signs = {sheet: _memory_signs(sheet, sheets) for sheet in sheets if not sheet.kind}
     for sheet in signs:
         rivals = [other for other in signs if other is not sheet and signs[other] >= signs[sheet]]
+        if signs[sheet] < _SURE <= max(signs.values()) and _is_stock(sheet, sheets):
+            continue
         if signs[sheet] >= _POSSIBLE or (signs[sheet] > 0 and not rivals):
             sheet.kind = "memory"
             if signs[sheet] < (_SURE if rivals else _POSSIBLE):
@@ -262,18 +278,30 @@ def _memory_signs(sheet: Sheet, sheets: list[Sheet]) -> int:
         return 0
     numbers = sheet.shaped("number")
     tied = [
-        sheet.pointing_to("message", "answer") or best(sheet.shaped("list"), "sources"),
+        not all(map(_leads_to_replies, sheet.pointing_to("message", "answer")))
+        or best(sheet.shaped("list"), "sources"),
         any(other.points_to(sheet) and (other.kind in ("audit", "recall") or _ranks(other)) for other in sheets),
         any(_joins(other, sheet, message) for other in sheets for message in messages),
         _named(sheet, "memory"),
     ]
     owned = bool(owners(sheet, sheets))
-    said = any(_echoes(text, field) for other in messages for field in other.shaped("prose"))
+    said = any(
+        _echoes(text, field) or (attribute(sheet) and _quotes(text, sheet, field, other))
+        for other in messages
+        for field in other.shaped("prose")
+    )
     weak = [owned, sheet.shaped("time"), any(f.values and all(0 <= v <= 1 for v in f.values) for f in numbers)]
     signs = 2 * sum(map(bool, [*tied, said, sheet.shaped("vector")])) + sum(map(bool, weak))
     # A catalogue or a table of settings belongs to nobody, in a database whose conversations have owners.
     shared = not owned and not any(tied) and any(owners(other, sheets) for other in sheets if other.shaped("prose"))
     return signs - 3 if shared else signs
+
+
+def _leads_to_replies(pointer: Field) -> bool:
+    """Whether a pointer leads to the assistant's messages alone, as that of a rating or a complaint does."""
+    log, keys = pointer.targets[0], set(map(str, pointer.items))
+    rows = {row for row, key in enumerate(log.key.cells if log.key else ()) if str(key) in keys}
+    return bool(rows) and log.kind == "message" and rows <= reply_rows(log)
 
 
 def _named(sheet: Sheet, kind: str) -> bool:
@@ -290,6 +318,25 @@ def _echoes(texts: Field, sources: Field) -> bool:
     """Whether a third of some texts repeat much of one source."""
     repeats = [any(_alike(text, source, _REPEATED) for source in sources.distinct) for text in texts.distinct]
     return 3 * sum(repeats) >= len(repeats) > 0
+
+
+def _quotes(values: Field, sheet: Sheet, sources: Field, log: Sheet) -> bool:
+    """Whether a third of some short values stand in a message of the minutes before they were written."""
+    said = [(str(text).casefold(), at) for text, at in zip(sources.cells, log.times, strict=False)]
+    quoted = [
+        any(
+            0 <= (written - at).total_seconds() <= _REPLY_SECONDS and str(value).casefold() in text for text, at in said
+        )
+        for value, written in zip(values.cells, sheet.times, strict=False)
+    ]
+    return 3 * sum(quoted) >= len(quoted) > 0
+
+
+def _is_stock(sheet: Sheet, sheets: list[Sheet]) -> bool:
+    """Whether nearly every row has a text that another owner has too, as settings and notifications do."""
+    text, whose = main_text(sheet.fields), owners(sheet, sheets)
+    rows = set(zip(map(str, text.cells), map(str, whose[0].cells), strict=True)) if text and whose else set()
+    return sum(count for count in Counter(text for text, _ in rows).values() if count > 1) > 0.8 * len(rows)
 
 
 def _alike(first: str, second: str, share: float) -> bool:

@@ -120,7 +120,10 @@ class _Links:
             hits.lookups.append((sheet, own))
             self.drafts.append(hits)
             return
-        derived = other.targets != own.targets or fit(other.name, FIELDS["sources"])
+        # Pairs that each name their relation are the edges of a graph, and do not say what came from what.
+        derived = other.targets != own.targets or (
+            fit(other.name, FIELDS["sources"]) and all(field in ends for field in sheet.shaped("label"))
+        )
         for far in ends[1:]:
             if owner.kind == "memory" and self.target(far, "entity"):
                 name = "entities"

@@ -3,7 +3,7 @@
 import re
 
 from whymem_adapters.guess.drafts import Draft, table_sql
-from whymem_adapters.guess.kinds import KEYLIKE, best, owners
+from whymem_adapters.guess.kinds import KEYLIKE, best, owners, reply_rows
 from whymem_adapters.guess.survey import Field, Sheet
 from whymem_adapters.guess.words import FIELDS, fit, stem, words
 
@@ -31,8 +31,8 @@ def _add(draft: Draft, keys: dict[str, list[Field]]) -> None:
     scope = {}
     for key, known in keys.items():
         if found := _same(draft.free, key, known):
-            draft.take(f"scope.{key}", found)
-            scope[f"scope.{key}"] = found.sql()
+            scope[f"scope.{key}"] = _addressee(draft, found) or found.sql()
+            draft.take(f"scope.{key}", found, scope[f"scope.{key}"])
             draft.lookups += [(draft.sheet, found)] if len(scope) == 1 else []
         # An audit row with no scope gets its memory's from the core.
         elif draft.kind != "audit" and (sql := _inherited(draft, draft.sheet, "t", key, known)):
@@ -40,6 +40,19 @@ def _add(draft: Draft, keys: dict[str, list[Field]]) -> None:
     if (keys or draft.kind == "memory") and not scope and draft.kind != "audit":
         draft.remarks.append("No column was seen to say whose rows these are. Add a scope if one does.")
     draft.columns = {"id": draft.columns["id"], **scope, **draft.columns}
+
+
+def _addressee(draft: Draft, owner: Field) -> str | None:
+    """Where the owner column names each message's author, a reply belongs to the author of the one it answers."""
+    sheet = draft.sheet
+    answered = next((field for field in sheet.shaped(*KEYLIKE) if field.targets == [sheet]), None)
+    replies = reply_rows(sheet) if answered and sheet.kind == "message" else set()
+    bots = {owner.cells[row] for row in replies}
+    if not (answered and sheet.key and len(bots) == 1) or owner.cells.count(*bots) > len(replies):
+        return None
+    draft.joins += f"\nLEFT JOIN {table_sql(sheet)} asked ON {sheet.key.sql('asked')} = {answered.sql()}"
+    draft.joins += f" AND lower({draft.as_text(role)}) = 'assistant'" if (role := draft.columns.get("role")) else ""
+    return f"COALESCE({owner.sql('asked')}, {owner.sql()})"
 
 
 def _inherited(draft: Draft, sheet: Sheet, alias: str, key: str, known: list[Field]) -> str | None:

@@ -133,7 +133,11 @@ def survey(database: Database) -> tuple[list[Sheet], dict[str, str]]:
         own: tuple[list[str], ...] = ([], stem(sheet.table.name), stem(sheet.table.name)[-1:])
         named = (f for f in sheet.fields if stem(f.name) in own and stem(f.name) != words(f.name) and not f.targets)
         sheet.keys = sheet.keys or [f for f in named if len(f.distinct) == len(f.cells)][:1]
+    numbered = {value for sheet in sheets if sheet.key and sheet.key.shape == "integer" for value in sheet.key.distinct}
     for sheet in sheets:
+        # A chat platform's id looks like an epoch, until it turns up as a key.
+        for time in sheet.shaped("time"):
+            time.shape = "integer" if time.distinct & numbered and not fit(time.name, FIELDS["at"]) else "time"
         for other in sheet.shaped("label", "integer", "list", "unknown"):
             other.targets = other.targets or _targets(database, sheet, other, sheets)
     return sheets, left_out

@@ -20,6 +20,7 @@ Auditor = Callable[[Adapter, Scope | None], Iterable[tuple[str, str, int]]]
 _SLACK = timedelta(hours=1)
 _AUDITED_SCOPES = 5
 _LEAST_WHOLESALE = 5
+_CLOCK_KEY = 10**12
 
 
 def entries(drafts: Sequence[Draft]) -> list[Entry]:
@@ -78,8 +79,8 @@ def _has_holes(draft: Draft) -> bool:
         return False
     keys = f"SELECT {key.sql()} AS k FROM {table_sql(draft.sheet)} t ORDER BY 1 LIMIT 100000"
     ((count, last),) = draft.database.rows(embed(f"SELECT count(*), max(k) FROM ({keys}) s"))
-    # A failed insert leaves a gap too.
-    return bool(count < 0.98 * last)
+    # A failed insert leaves a gap too. Keys made from the clock, as a chat platform's are, were never consecutive.
+    return bool(count < 0.98 * last and last < _CLOCK_KEY)
 
 
 def withdraw_accusers(database: Database, rows: dict[Draft, list[Any]], audit: Auditor) -> list[str]:

@@ -12,7 +12,7 @@ from whymem.adapter.chat import is_message
 from whymem.adapter.sql import database
 from whymem_adapters import schemas
 from whymem_adapters.guess.drafts import KINDS, Draft, drafts_for, table_sql
-from whymem_adapters.guess.kinds import classify
+from whymem_adapters.guess.kinds import classify, owners
 from whymem_adapters.guess.links import add_pointers
 from whymem_adapters.guess.owners import add_scopes
 from whymem_adapters.guess.survey import name_sql, survey
@@ -51,7 +51,11 @@ def guess_mapping(location: Location, audit: Auditor) -> Guess:
     known = schemas.detect(location)
     ready = known.entries if isinstance(known, MappingAdapter) else []
     read = [sheet for sheet in sheets if any(sheet.table.sql in entry.sql for entry in ready)]
-    sheets = [sheet for sheet in sheets if sheet not in read and not any(other.points_to(sheet) for other in read)]
+    parents = [sheet for sheet in sheets if sheet not in read and any(other.points_to(sheet) for other in read)]
+    if all(entry.kind != "memory" for entry in ready) and any(owners(parent, sheets) for parent in parents):
+        # A library's chat log knows only its sessions. The team's own table says whose they are.
+        ready, read, parents = [], [], []
+    sheets = [sheet for sheet in sheets if sheet not in read and sheet not in parents]
     classify(sheets)
     drafts = [draft for sheet in sheets if sheet.kind for draft in drafts_for(db, sheet, sheets)]
     add_pointers(drafts, sheets)
