@@ -248,3 +248,16 @@ def test_each_wrong_memory_of_a_chain_corrects_what_was_built_on_it(trace):
     records = message("s1", "The rent is 900 euros.", 1), *chain, *built, recall("m2"), answer("The rent is 902 euros.")
     steps = {key: after for _, key, after in writes(trace("a1", *records, expected="The rent is 900 euros.").repair)}
     assert steps["b1"] == steps["b2"] == "Budget 900 euros for the rent. Ada keeps bees."
+
+
+def test_a_memory_made_from_another_person_s_message_is_moved_and_keeps_its_text(trace):
+    records = (
+        message("u1", "I live in Leeds.", 1, scope={"user": "bo"}),
+        memory("m1", "Lives in Leeds.", 1, "u1"),
+        message("u2", "I live in York.", 3),
+        recall("m1"),
+        answer("You live in Leeds."),
+    )
+    found = trace("a1", *records, expected=RIGHT)
+    assert (found.verdict.cause, found.verdict.culprit) == ("foreign_scope", "m1")
+    assert [step for step in writes(found.repair) if step[1] == "m1"] == [("move", "m1", None)]

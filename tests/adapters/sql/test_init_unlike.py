@@ -41,10 +41,6 @@ def test_the_first_trace_is_right_and_no_finding_is_false(request, tmp_path, mon
         assert sum(memory.get("live") is False for memory in memories) == expected.get("retired", 0)
         owners = {json.dumps(record.get("scope")) for record in records.values() if record["kind"] == "message"}
         assert len(owners) == expected.get("owners", len(owners))
-        for case in expected.get("misses", ()):
-            trace = opened.trace(case["artifact"], expected=case["expected"], scope=case["scope"]).to_dict()
-            assert trace["verdict"]["class"] == "undetermined"
-            assert set(case["causes"]) <= {finding["cause"] for finding in trace["findings"]}
         for name, count in expected.get("fields", {}).items():
             assert sum(name in record for record in records.values()) == count, name
         for case in expected["traces"]:

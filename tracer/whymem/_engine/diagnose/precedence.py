@@ -31,6 +31,8 @@ from whymem._model.trace import Finding
 def with_right_fact(case: Case, claim: WalkedClaim | None, chain: Chain | None, forward: ForwardResult) -> Findings:
     """The ten steps of docs/verdicts.md. `claim` is the one that the right fact corrects."""
     yield from _should_not_have_answered(case, claim)  # 1 and 2
+    if claim and claim.behind and chain and not _is_strangers(case, chain):
+        yield close_call(wrong_source.foreign_source(case, chain.steps[0]), not claim.behind.reading.sure)  # 2
     conflict = conflicts.with_holder(case, claim, chain, forward) if claim else None
     unheld = claim and forward.reach is Reach.UNSETTLED
     misstated = wrong_source.misstatement(case, claim, chain, forward) if claim and unheld else None  # 7

@@ -120,9 +120,11 @@ def _distortions(result: Result) -> dict[str, Distortion | None]:
 def wrong_memories(case: Case, result: Result, faults: list[Finding], right: RightFact | None) -> list[Wrong]:
     """The memories that the findings blame, those between them and the answer, and others that state the claim."""
     wrongs: dict[str, Wrong] = {}
-    holder = right.stored.id if right and right.stored else None
+    # A memory that is someone else's may be true of them: it is moved, and keeps its text.
+    spared = {found.culprit for found in faults if found.cause == "foreign_scope"}
+    spared.add(right.stored.id if right and right.stored else None)
     for wrong in (*_blamed(case, result, faults, right), *_backers(case, result, faults, right)):
-        if wrong.memory.id != holder and case.evidence.is_own(wrong.memory):
+        if wrong.memory.id not in spared and case.evidence.is_own(wrong.memory):
             wrongs.setdefault(wrong.memory.id, wrong)
     return list(wrongs.values())
 
