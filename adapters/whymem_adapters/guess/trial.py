@@ -70,8 +70,20 @@ def mark_incomplete(rows: dict[Draft, list[Any]]) -> None:
         elif draft.kind == "audit" and not any(record.action == "add" for record in records):
             draft.reason = f"{name} was not seen to log the first write of a memory"
         elif draft.kind == "message" and not any(memory.sources for memory in memories):
-            one_sided = not {"user", "assistant"} <= {record.role for other in alike for record in rows[other]}
-            draft.reason = f"{name} was not seen to hold both sides of a conversation" if one_sided else draft.reason
+            draft.reason = _missing_talk(name, rows) or draft.reason
+
+
+def _missing_talk(name: str, rows: dict[Draft, list[Any]]) -> str | None:
+    """Why something may have been said that the messages lack."""
+    messages = [row for draft in rows if draft.kind == "message" for row in rows[draft]]
+    if not {"user", "assistant"} <= {message.role for message in messages}:
+        return f"{name} was not seen to hold both sides of a conversation"
+    said = {message.text for message in messages}
+    for draft, answers in rows.items():
+        asked = {answer.question for answer in answers if answer.question} if draft.kind == "answer" else set()
+        if len(asked - said) > len(asked & said):
+            return f"{draft.sheet.name} holds questions that {name} was not seen to hold"
+    return None
 
 
 def _has_holes(draft: Draft) -> bool:

@@ -144,3 +144,15 @@ def test_speakers_in_an_sqlite_boolean_with_a_foreign_name_are_told_apart(guess,
     with whymem.open(tmp_path / "m.toml") as opened:
         roles = {record["text"]: record["role"] for record in opened.export() if record["kind"] == "message"}
     assert (roles["I have taken up pottery."], roles["That is good to hear."]) == ("user", "assistant")
+
+
+@pytest.mark.parametrize(("asked", "complete"), [("I have taken up pottery.", True), ("I own a red kayak.", False)])
+def test_questions_that_the_chat_lacks_make_it_incomplete(guess, tmp_path, asked, complete):
+    exchanges = f"""
+        CREATE TABLE asked (id INTEGER PRIMARY KEY, user_id TEXT, question TEXT, answer TEXT, created_at TEXT);
+        INSERT INTO asked VALUES (1, 'ada', '{asked}', 'That is good to hear.', '2026-02-08 09:00:00');
+        INSERT INTO facts VALUES (7, 'ada', 'Ada owns a red kayak.', '2026-02-08 09:00:05');"""
+    mapping, _ = guess(FACTS + CHAT + exchanges)
+    with whymem.open(tmp_path / "m.toml") as opened:
+        assert opened.trace("Ada owns a red kayak.").verdict.cause == ("unsourced" if complete else "blind_spot")
+    assert mapping["message"][0].get("complete", True) is complete
