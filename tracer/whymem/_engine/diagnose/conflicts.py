@@ -8,7 +8,7 @@ from whymem._engine.walk.backward import Chain, judge_step
 from whymem._engine.walk.case import Case
 from whymem._engine.walk.claims import Backer, WalkedClaim
 from whymem._engine.walk.forward import ForwardResult, Holder, Reach, Said, follow, holder_of
-from whymem._engine.walk.rivals import Rival, are_kin, ask_rivals, rivals_of, said_together
+from whymem._engine.walk.rivals import Rival, are_kin, ask_rivals, learned_at, rivals_of, said_together
 from whymem._engine.walk.shortlist import in_time_order, is_rule
 from whymem._judge.lookup import sentences
 from whymem._judge.questions import Distortion, Reading, Says
@@ -135,7 +135,13 @@ def with_rivals(case: Case, memory: Memory, chain: Chain) -> Findings:
     for other, reading in second[:1]:
         yield failed_join.split_identity(case, holder_of(case, other, reading))
     if not (same or second):
-        yield first(_uncaught(case, memory, rival) for rival in later_talk(case, memory, chain))
+        dated = (rival for rival in later_talk(case, memory, chain) if _is_surely_later(case, memory, rival))
+        yield first(_uncaught(case, memory, rival) for rival in dated)
+
+
+def _is_surely_later(case: Case, memory: Memory, rival: Rival) -> bool:
+    """A message of unknown order accuses nothing. If it likely disagrees, it is left to a reader."""
+    return surely_before(learned_at(case, memory), rival.record.at)
 
 
 def later_talk(case: Case, memory: Memory, chain: Chain) -> list[Rival]:
@@ -143,7 +149,9 @@ def later_talk(case: Case, memory: Memory, chain: Chain) -> list[Rival]:
     talk = [
         rival
         for rival in rivals_of(case, memory)
-        if isinstance(rival.record, Message) and rival.record.id not in chain.source_ids
+        if isinstance(rival.record, Message)
+        and rival.record.id not in chain.source_ids
+        and (rival.reading.likely or _is_surely_later(case, memory, rival))
     ]
     talk.sort(key=lambda rival: time_key(rival.record), reverse=True)
     return talk[: next((index for index, rival in enumerate(talk) if rival.reading.repeats), len(talk))]

@@ -9,7 +9,7 @@ from whymem._engine.evidence.identity import Relation, compatible
 from whymem._engine.walk.backward import Chain, Step
 from whymem._engine.walk.case import Case
 from whymem._engine.walk.hits import delivered_by
-from whymem._engine.walk.rivals import Rival, rivals_of
+from whymem._engine.walk.rivals import Rival, learned_at, rivals_of
 from whymem._engine.walk.shortlist import memories_like, messages_like
 from whymem._judge.questions import Says
 from whymem._model.records import Memory, Message, Record
@@ -150,7 +150,7 @@ def _unstored_talk(case: Case, memory: Memory) -> Iterator[Finding]:
     """Later messages on the subject whose job failed or wrote nothing. That words see no correction is not enough."""
     if not case.evidence.jobs_by_input:
         return
-    written = case.history.version_of(memory, case.moment).since
+    written = learned_at(case, memory)
 
     def is_later(message: Message) -> bool:
         later = surely_before(written, message.at) and case.is_past(message) and message.role != "assistant"

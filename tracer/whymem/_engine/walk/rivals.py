@@ -1,7 +1,7 @@
 """What else was stored or said on a memory's subject, and whether the judge finds that it replaces the memory."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from heapq import nlargest
 
@@ -46,7 +46,8 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     if is_heading(memory.text):
         return []
     written = case.history.version_of(memory, case.moment).since
-    sources = {link.parent.id for link in find_origins(case, memory).links}
+    learned = learned_at(case, memory)
+    sources = {link.parent.id: link.parent for link in find_origins(case, memory).links}
 
     def contends(other: Memory) -> bool:
         return other.id != memory.id and _same_person(case, memory, other) and _may_contend(case, other)
@@ -55,8 +56,16 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
         return surely_before(other.at, written)
 
     def is_later_talk(message: Message) -> bool:
-        later = surely_before(written, message.at) and case.is_past(message) and message.id not in sources
+        later = surely_before(learned, message.at) or (not surely_before(message.at, learned) and may_follow(message))
+        later = later and case.is_past(message) and message.id not in sources
         return later and message.role not in ("assistant", "system") and _same_person(case, memory, message)
+
+    def may_follow(message: Message) -> bool:
+        """Where times are missing or tied, only its place in a source's thread shows that a message came first."""
+        thread = (
+            source for source in sources.values() if isinstance(source, Message) and source.thread == message.thread
+        )
+        return message.seq is None or all((source.seq or 0) <= message.seq for source in thread)
 
     memories, search = case.evidence.memories, partial(case.lookup.on_subject, "memory", memory.text)
     found = listed(
@@ -80,7 +89,7 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     found = [other for other in found if not (are_kin(case, memory, other) or _other_entities(case, memory, other))]
     search = partial(case.lookup.on_subject, "message", memory.text, _MESSAGES)
     talk = listed(
-        case.evidence.messages, search, is_later_talk, whole=_WHOLE_MESSAGES, since=written, until=case.moment
+        case.evidence.messages, search, is_later_talk, whole=_WHOLE_MESSAGES, since=learned, until=case.moment
     )
     talk += [message for message in _never_stored(case) if is_later_talk(message)][-_UNSTORED:]
     talk = [message for message in talk if not (case.answer and message.text == case.answer.question)]
@@ -92,6 +101,13 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
         for rival in rivals
         if not (isinstance(rival.record, Memory) and said_together(case, memory, rival.record))
     ]
+
+
+def learned_at(case: Case, memory: Memory) -> datetime | None:
+    """When its text was written. Where the store does not say, its last change or its latest source stands in."""
+    if known := case.history.version_of(memory, case.moment).since or memory.updated_at:
+        return known
+    return max(filter(None, (link.parent.at for link in find_origins(case, memory).current)), default=None)
 
 
 def _never_stored(case: Case) -> list[Message]:
