@@ -33,6 +33,7 @@ from whymem._judge.words.wording import (
     swapped,
     word_before,
 )
+from whymem._model.times import precision
 
 _SAME_SUBJECT = 0.5
 _RELATED = 0.3
@@ -234,7 +235,7 @@ def _by_denial(pair: Comparison) -> Reading | None:
 
 
 def _by_slots(pair: Comparison, older: Passage, newer: Passage) -> Reading | None:
-    same_write = older.at == newer.at and older.at is not None
+    same_write = newer.is_memory and older.at == newer.at and older.at is not None and precision(older.at) <= 1
     if pair.changed and not same_write and (reading := _by_change(pair)):
         return reading
     if pair.overlap < _RELATED:
