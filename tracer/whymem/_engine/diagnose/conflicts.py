@@ -12,7 +12,7 @@ from whymem._engine.walk.rivals import Rival, are_kin, ask_rivals, learned_at, r
 from whymem._engine.walk.shortlist import in_time_order, is_rule
 from whymem._judge.lookup import sentences
 from whymem._judge.questions import Distortion, Reading, Says
-from whymem._model.records import Memory, Message, time_key
+from whymem._model.records import Memory, Message, Record, time_key
 from whymem._model.times import surely_before
 from whymem._model.trace import Finding
 
@@ -135,13 +135,13 @@ def with_rivals(case: Case, memory: Memory, chain: Chain) -> Findings:
     for other, reading in second[:1]:
         yield failed_join.split_identity(case, holder_of(case, other, reading))
     if not (same or second):
-        dated = (rival for rival in later_talk(case, memory, chain) if _is_surely_later(case, memory, rival))
-        yield first(_uncaught(case, memory, rival) for rival in dated)
+        sure = (rival for rival in later_talk(case, memory, chain) if _may_accuse(case, memory, rival.record))
+        yield first(_uncaught(case, memory, rival) for rival in sure)
 
 
-def _is_surely_later(case: Case, memory: Memory, rival: Rival) -> bool:
-    """A message of unknown order accuses nothing. If it likely disagrees, it is left to a reader."""
-    return surely_before(learned_at(case, memory), rival.record.at)
+def _may_accuse(case: Case, memory: Memory, message: Record) -> bool:
+    """A message of unknown order, or that may be another person's, is left to a reader."""
+    return surely_before(learned_at(case, memory), message.at) and bool(message.scope or not memory.scope)
 
 
 def later_talk(case: Case, memory: Memory, chain: Chain) -> list[Rival]:
@@ -151,7 +151,7 @@ def later_talk(case: Case, memory: Memory, chain: Chain) -> list[Rival]:
         for rival in rivals_of(case, memory)
         if isinstance(rival.record, Message)
         and rival.record.id not in chain.source_ids
-        and (rival.reading.likely or _is_surely_later(case, memory, rival))
+        and (not rival.reading.repeats or _may_accuse(case, memory, rival.record))
     ]
     talk.sort(key=lambda rival: time_key(rival.record), reverse=True)
     return talk[: next((index for index, rival in enumerate(talk) if rival.reading.repeats), len(talk))]

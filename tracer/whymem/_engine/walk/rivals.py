@@ -48,6 +48,7 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     written = case.history.version_of(memory, case.moment).since
     learned = learned_at(case, memory)
     sources = {link.parent.id: link.parent for link in find_origins(case, memory).links}
+    talk_has_no_owner = any(isinstance(source, Message) and not source.scope for source in sources.values())
 
     def contends(other: Memory) -> bool:
         return other.id != memory.id and _same_person(case, memory, other) and _may_contend(case, other)
@@ -58,7 +59,8 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     def is_later_talk(message: Message) -> bool:
         later = surely_before(learned, message.at) or (not surely_before(message.at, learned) and may_follow(message))
         later = later and case.is_past(message) and message.id not in sources
-        return later and message.role not in ("assistant", "system") and _same_person(case, memory, message)
+        theirs = (talk_has_no_owner and not message.scope) or _same_person(case, memory, message)
+        return later and theirs and message.role not in ("assistant", "system")
 
     def may_follow(message: Message) -> bool:
         """Where times are missing or tied, only its place in a source's thread shows that a message came first."""

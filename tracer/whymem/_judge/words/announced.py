@@ -20,7 +20,7 @@ _BY_MEANS_OF = frozenset({"with", "through", "by", "via", "from"})
 
 def read_announced(matcher: Matcher, older: Passage, newer: Passage) -> Iterator[Reading]:
     old, new = matcher.text(older.text), matcher.text(newer.text)
-    if older.at == newer.at or max(len(old.tokens), len(new.tokens)) > SHORT or is_past(old):
+    if (newer.is_memory and older.at == newer.at) or max(len(old.tokens), len(new.tokens)) > SHORT or is_past(old):
         return
     if newer.is_memory and adds_a_fact(new):
         return

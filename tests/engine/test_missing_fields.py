@@ -1,4 +1,4 @@
-"""A correction counts against `intact` whichever times the store keeps, and accuses only where they show its order."""
+"""A correction counts against `intact` whatever the store omits, and accuses only with a known order and owner."""
 
 import pytest
 
@@ -22,7 +22,7 @@ def cause(tmp_path, texts, stamp, written):
     ]
     source = next(turn for turn, text in enumerate(texts) if "Leeds" in text)
     memory = {"kind": "memory", "id": "m1", "text": "Lives in Leeds.", "sources": [f"u{source}"]} | written(source)
-    with whymem.open(write_store(tmp_path, [record | {"scope": "ada"} for record in (*talk, memory)])) as store:
+    with whymem.open(write_store(tmp_path, [{"scope": "ada"} | record for record in (*talk, memory)])) as store:
         return store.trace("m1").verdict.cause
 
 
@@ -48,3 +48,11 @@ def test_a_correction_is_read_whichever_times_are_missing(tmp_path, field, messa
 def test_a_correction_on_the_same_date_is_read(tmp_path, texts, expected):
     day = {"at": "2026-02-01"}
     assert cause(tmp_path, texts, lambda turn: day | {"seq": turn}, lambda turn: day) == expected
+
+
+@pytest.mark.parametrize(("texts", "expected"), [(CORRECTED, "needs_reading"), (CAUGHT_UP, "verified")])
+def test_a_correction_with_no_owner_is_read_and_accuses_nobody(tmp_path, texts, expected):
+    def ownerless(turn):
+        return MESSAGE_TIMES["dated"](turn) | {"scope": None}
+
+    assert cause(tmp_path, texts, ownerless, just_after("at")) == expected
