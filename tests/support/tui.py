@@ -87,6 +87,12 @@ class User:
         await settle(self.pilot)
 
     async def click_on(self, words, *, times=1):
+        # A list gets its size, and so shows its rows, a few frames after its screen.
+        for _ in range(100):
+            if words in self.sees:
+                break
+            await self.pilot.pause(0.05)
+        assert words in self.sees
         y, row = next((y, row) for y, row in enumerate(self.sees.splitlines()) if words in row)
         await self.pilot.click(offset=(row.index(words), y), times=times)
         await self.pilot.pause()

@@ -221,6 +221,7 @@ async def test_the_palette_offers_every_action_and_the_footer_the_main_ones():
 @in_loop
 async def test_the_inspector_opens_a_long_thread_at_the_turn_and_scrolls(tmp_path):
     turns = [{"kind": "message", "id": f"t{n}", "thread": "t", "seq": n, "text": f"Turn {n}."} for n in range(60)]
+    turns = [turn | {"role": "user" if turn["seq"] == 30 else "assistant"} for turn in turns]
     memory = {"kind": "memory", "id": "m", "text": "Turn 30.", "sources": ["t30"]}
     async with running(write_store(tmp_path, [*turns, memory]), "m") as user:
         await user.press("G")
