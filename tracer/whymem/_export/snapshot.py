@@ -13,7 +13,7 @@ from whymem._stores.writers import Written, snapshot_writer
 def take_snapshot(reader: Reader, target: Path, *, scope: Scope | None = None, force: bool = False) -> Written:
     """Copy the stores, or one scope of them, into `target`, which appears whole or not at all."""
     search = next((adapter.search for adapter in reader.adapters if adapter.search), None)
-    adviser = next((adapter for adapter in reader.adapters if adapter.recall_advice), None)
+    adviser = reader.recall_adviser
     with new_file(target, force=force, stores=reader.paths) as scratch, reader.session():
         return snapshot_writer().write_snapshot(
             scratch,

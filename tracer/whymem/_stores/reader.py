@@ -79,6 +79,11 @@ class Reader:
         """Turn to one owner, and give the scopes of theirs that a hosted store may leave out of `scopes`."""
         return [scope for adapter in self.adapters for scope in adapter.scopes_of(owner)]
 
+    @property
+    def recall_adviser(self) -> Adapter | None:
+        """The first store that says how to get at a search that it did not log."""
+        return next((adapter for adapter in self.adapters if adapter.recall_advice), None)
+
     def index(self, scopes: Sequence[Scope | None]) -> IndexedScopes | None:
         """Several stores have none, since their copies of a record must be merged."""
         return self.adapters[0].index(scopes) if len(self.adapters) == 1 else None

@@ -12,7 +12,7 @@ from whymem._engine.evidence.identity import compatible
 from whymem._engine.walk.case import SAME_TURN, Case
 from whymem._engine.walk.forward import ForwardResult, Holder
 from whymem._engine.walk.holding import is_stated
-from whymem._engine.walk.jobs import inputs_of, messages_cited, unstored_outputs
+from whymem._engine.walk.jobs import inputs_of, messages_named, unstored_outputs
 from whymem._engine.walk.origins import find_origins
 from whymem._engine.walk.shortlist import memories_like
 from whymem._judge.questions import Says
@@ -276,7 +276,7 @@ def deletes_meant_for(case: Case, memory: Memory | None, sources: list[Record]) 
         if memory and row.before:
             return case.lookup.is_duplicate(row.before, memory.text) and not surely_before(row.at, memory.at)
         if memory and not surely_before(row.at, memory.at):
-            asked = messages_cited(case, row)
+            asked = messages_named(case, row.sources or ())
             if any(case.lookup.mentions(message.text, memory.text) is Says.YES for message in asked):
                 return True
         return not keys.isdisjoint(row.sources or ()) or (

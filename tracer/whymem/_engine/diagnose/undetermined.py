@@ -43,7 +43,7 @@ def no_recall(case: Case, holder: Holder) -> Finding:
     if case.evidence.recalls and case.question is None:
         advice = "Give the user's question with --question, so that the logged recall can be found."
         return blind_spot(case, summary, advice, holder.memory)
-    adviser = next((adapter for adapter in case.evidence.source.reader.adapters if adapter.recall_advice), None)
+    adviser = case.evidence.source.reader.recall_adviser
     found = blind_spot(case, summary, (adviser and adviser.recall_advice) or _SEE_THE_RECALL, holder.memory)
     return (
         found

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import compatible
-from whymem._engine.walk.case import SAME_TURN, Case
+from whymem._engine.walk.case import SAME_TURN, Case, once_per_case
 from whymem._judge.lookup import Lookup
 from whymem._model.records import Answer, Hit, Memory, Recall, Scope
 from whymem._model.times import surely_before
@@ -88,14 +88,12 @@ def recall_for(
     )
 
 
+@once_per_case
 def served_by(case: Case) -> list[Served]:
     """Every hit of the case's recalls, best first."""
-    if served_by not in case.memo:
-        case.cache.prefetch(hit.memory for recall in case.recalls for hit in recall.hits or () if hit.memory)
-        hits = ((recall, rank, hit) for recall in case.recalls for rank, hit in enumerate(recall.hits or (), 1))
-        case.memo[served_by] = sorted((join_hit(case, *entry) for entry in hits), key=lambda served: served.rank)
-    served: list[Served] = case.memo[served_by]
-    return served
+    case.cache.prefetch(hit.memory for recall in case.recalls for hit in recall.hits or () if hit.memory)
+    hits = ((recall, rank, hit) for recall in case.recalls for rank, hit in enumerate(recall.hits or (), 1))
+    return sorted((join_hit(case, *entry) for entry in hits), key=lambda served: served.rank)
 
 
 def delivered_by(case: Case) -> list[Served]:

@@ -1,5 +1,7 @@
 """What jobs and audit rows point to, fetched if it lies outside the slice."""
 
+from collections.abc import Sequence
+
 from whymem._engine.walk.case import Case
 from whymem._model.records import Audit, Job, Memory, Message
 
@@ -28,6 +30,6 @@ def job_of(case: Case, row: Audit) -> Job | None:
     return job if isinstance(job := case.cache.get(row.job, "job"), Job) else None
 
 
-def messages_cited(case: Case, row: Audit) -> list[Message]:
-    case.cache.prefetch(row.sources or ())
-    return [record for key in row.sources or () if isinstance(record := case.cache.get(key), Message)]
+def messages_named(case: Case, keys: Sequence[str]) -> list[Message]:
+    case.cache.prefetch(keys)
+    return [record for key in keys if isinstance(record := case.cache.get(key), Message)]

@@ -10,7 +10,8 @@ from msgspec import Struct
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import compatible, normalize_name
 from whymem._engine.walk.backward import entities_of
-from whymem._engine.walk.case import Case, once_per_memory
+from whymem._engine.walk.case import Case, once_per_case, once_per_memory
+from whymem._engine.walk.jobs import messages_named
 from whymem._engine.walk.origins import find_origins, pointers_of
 from whymem._engine.walk.shortlist import in_time_order, listed, nearest_by_vector, passage
 from whymem._judge.lookup import is_heading
@@ -112,19 +113,13 @@ def learned_at(case: Case, memory: Memory) -> datetime | None:
     return max(filter(None, (link.parent.at for link in find_origins(case, memory).current)), default=None)
 
 
+@once_per_case
 def _never_stored(case: Case) -> list[Message]:
     """The latest messages whose job failed or still waits. They may correct a memory in any words."""
-    if _never_stored not in case.memo:
-        jobs = nlargest(
-            _MOST_JOBS, (job for job in case.evidence.jobs if job.status in ("failed", "pending")), key=time_key
-        )
-        keys = [key for job in jobs for key in (job.inputs or ())[-_UNSTORED:]]
-        case.cache.prefetch(keys)
-        case.memo[_never_stored] = in_time_order(
-            found for key in keys if isinstance(found := case.cache.get(key), Message)
-        )
-    messages: list[Message] = case.memo[_never_stored]
-    return messages
+    jobs = nlargest(
+        _MOST_JOBS, (job for job in case.evidence.jobs if job.status in ("failed", "pending")), key=time_key
+    )
+    return in_time_order(messages_named(case, [key for job in jobs for key in (job.inputs or ())[-_UNSTORED:]]))
 
 
 def ask_rivals(
