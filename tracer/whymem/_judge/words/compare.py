@@ -69,8 +69,15 @@ class Comparison:
 
     @cached_property
     def given_up(self) -> list[Token]:
-        """What the older has that the newer says was left behind."""
-        return [token for token in former_values(self.newer) if self.older.whole.has(token)]
+        """The older text's own tokens that the newer says were left behind."""
+        left = (token for token in former_values(self.newer) if not token.is_value or _states(self.older, token))
+        return list(dict.fromkeys(found for token in left if (found := self.older.whole.find(token)[1])))
+
+    @property
+    def names_another_thing(self) -> bool:
+        """Whether only a value ties the two, and the newer says what it is of: many things are at 7, or cost 900."""
+        own = [token for token in self.theirs if not token.is_value]
+        return not self.subject and len(own) > 1
 
     @cached_property
     def slots(self) -> tuple[list[Token], list[Token]]:

@@ -59,6 +59,8 @@ def new_value(news: News, sentence: Text) -> Reading | None:
         ties = len(subject) + bool(named) + bool(near or (rare and (measures or moved)))
         return Reading(Says.UNSURE, *words) if ties > 1 else None
     plainly = rare and announces(sentence) and counts_the_same(pairs, sentence) and (measures or len(subject) > 1)
+    if named and not subject and Comparison(news.matcher, old, sentence).names_another_thing:
+        return Reading(Says.UNSURE, *words)
     if plainly or (named and (subject or former)):
         return Reading(Says.YES, *words)
     if named or rare or len(subject) > 1:

@@ -168,7 +168,8 @@ def _decide(pair: Comparison, older: Passage, newer: Passage) -> Reading | None:
         return None
     old, new, matcher = pair.older, pair.newer, pair.matcher
     if different_people(old, new, matcher):
-        return None
+        # The other person may be the one who changed it.
+        return Reading(Says.UNSURE) if any(token.is_value for token in pair.given_up) else None
     reading = _by_denial(pair) or _by_slots(pair, older, newer)
     if older.speaker == newer.speaker == "rule" and (reading is None or reading.says is Says.NO):
         reading = _between_rules(pair) or reading
@@ -315,7 +316,8 @@ def _by_change(pair: Comparison) -> Reading | None:
             else None
         )
     if pair.given_up and pair.theirs and (first or len(pair.ours) <= 1):
-        return Reading(Says.YES, surfaces(second or pair.theirs), surfaces(pair.given_up))
+        says = Says.UNSURE if pair.names_another_thing else Says.YES
+        return Reading(says, surfaces(second or pair.theirs), surfaces(pair.given_up))
     # "From 7:30 to 8" is no change of what was at 6:30.
     if (
         not pair.given_up
