@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from whymem._judge.words.bag import Bag
 from whymem._judge.words.change import current_tokens, marks_change
 from whymem._judge.words.dates import is_date
 from whymem._judge.words.denial import denies, forbids
 from whymem._judge.words.matcher import Matcher
-from whymem._judge.words.text import Bag, Text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token
 from whymem._judge.words.wording import name_runs, word_before
 

@@ -6,13 +6,14 @@ from datetime import timedelta
 from itertools import pairwise
 
 from whymem._judge.questions import Distortion
+from whymem._judge.words.bag import Bag
 from whymem._judge.words.dates import date_tokens, exact_days, implied_dates, is_date
 from whymem._judge.words.denial import denies
 from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.source_text import SourceText, bears_out, counts, taken
 from whymem._judge.words.speaker import other_speaker
 from whymem._judge.words.speech import refuses
-from whymem._judge.words.text import Bag, Text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, comparable, same_value
 from whymem._judge.words.wording import abbreviates, other_periods, word_before
 

@@ -7,13 +7,14 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from whymem._judge.words.bag import Bag
 from whymem._judge.words.dates import implied_dates, is_date
 from whymem._judge.words.denial import denies, forbids
 from whymem._judge.words.detail import are_opposed, asked_detail, mere_subject, split_parts
 from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.people import about_a_third_party, about_another_author, authors_named
 from whymem._judge.words.speech import admissions, agrees, asserted
-from whymem._judge.words.text import Bag, Text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, comparable
 from whymem._judge.words.wording import crossed, name_runs, other_periods, word_before
 

@@ -17,6 +17,7 @@ from whymem._judge.questions import (
     Says,
 )
 from whymem._judge.words.backers import find_backers
+from whymem._judge.words.bag import Bag
 from whymem._judge.words.change import current_tokens, marks_change
 from whymem._judge.words.claims import read_claims
 from whymem._judge.words.denial import denial_words, denies
@@ -27,7 +28,7 @@ from whymem._judge.words.limits import Taken, lost_limit
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.sentences import bare, made_from, matters
 from whymem._judge.words.speech import admissions, asserted, spelled_out
-from whymem._judge.words.text import Bag, Text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, comparable
 from whymem._judge.words.wording import crossed, different_people
 

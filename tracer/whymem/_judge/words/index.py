@@ -7,9 +7,10 @@ from functools import cached_property, lru_cache
 from itertools import chain, islice
 from operator import itemgetter
 
+from whymem._judge.words.bag import NEAR, akin
 from whymem._judge.words.lexicon import Lexicon, fold
 from whymem._judge.words.ranking import Holders, Ranking, best_first, by_score
-from whymem._judge.words.text import NEAR, akin, read_text
+from whymem._judge.words.text import read_text
 from whymem._judge.words.tokenize import LONGEST, tokenize
 from whymem._judge.words.tokens import Token
 

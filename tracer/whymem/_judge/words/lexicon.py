@@ -1,16 +1,17 @@
 """One language's word lists, made ready for look-ups."""
 
 import importlib
-import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, cached_property
+from sys import intern
 
 import Stemmer
 from text_to_num import alpha2digit
 
 from whymem._judge.words.languages import Language
 from whymem._judge.words.languages.en import LANGUAGE as ENGLISH
+from whymem._judge.words.phrases import Phrases
 
 _CJK = ("zh", "ja", "ko")
 _CODES = (*_CJK, "ar", "de", "el", "es", "fr", "hi", "it", "nl", "pl", "pt", "ru", "sv", "tr")
@@ -25,55 +26,22 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_PLAIN).lower()
 
 
-class Phrases:
-    """A list of words and phrases to look for in folded text.
+class MatchKeys(dict[str, tuple[str, ...]]):
+    """For each term a few short keys, of which it shares one with every term that could stand for it."""
 
-    Compiling these lists as patterns would cost more than the rest of a small trace.
-    """
+    def __init__(self, likings: frozenset[str]) -> None:
+        self._likings = likings
 
-    def __init__(self, entries: str, *, spaced: bool) -> None:
-        self._spaced = spaced
-        self._plain: dict[str, list[tuple[bool, bool]]] = {}
-        """The letters of each entry, with whether a word may go on before them and after them."""
-        self._gapped: list[re.Pattern[str]] = []
-        for entry in sorted(fold(entries).split(), key=len, reverse=True):
-            core = entry.strip("*").replace("_", " ")
-            if "*" in core:
-                self._gapped.append(re.compile(r"\b" + re.escape(core).replace(r"\*", r"\w*") + r"\b"))
-            else:
-                self._plain.setdefault(core, []).append((entry.startswith("*"), entry.endswith("*")))
-
-    def spans(self, folded: str) -> list[tuple[int, int]]:
-        """Where the entries occur, in order and without overlaps."""
-        found: list[tuple[int, int]] = []
-        for pattern in self._gapped:
-            found += map(re.Match.span, pattern.finditer(folded))
-        for core in [core for core in self._plain if core in folded]:
-            start = -1
-            while (start := folded.find(core, start + 1)) >= 0:
-                for any_start, any_end in self._plain[core]:
-                    if span := self._whole(folded, start, start + len(core), any_start, any_end):
-                        found.append(span)
-        if len(found) < 2:
-            return found
-        kept: list[tuple[int, int]] = []
-        for start, end in sorted(found, key=lambda span: (span[0], -span[1])):
-            if not kept or start >= kept[-1][1]:
-                kept.append((start, end))
-        return kept
-
-    def within(self, folded: str) -> bool:
-        return bool(self.spans(folded))
-
-    def _whole(self, text: str, start: int, end: int, any_start: bool, any_end: bool) -> tuple[int, int] | None:
-        if not self._spaced and not text[start].isascii():
-            return start, end
-        first, last = start, end
-        while first and text[first - 1].isalnum():
-            first -= 1
-        while last < len(text) and text[last].isalnum():
-            last += 1
-        return (first, last) if (any_start or first == start) and (any_end or last == end) else None
+    def __missing__(self, term: str) -> tuple[str, ...]:
+        if term >= "\u3000":
+            keys = [term[start : start + 2] for start in range(max(1, len(term) - 1))]
+        else:
+            # Its start, the start of what follows an "un", and that of each part that may end a compound.
+            starts = (0, *(2,) * term.startswith("un"), *range(4, len(term) - 3))
+            keys = [term[start : start + 4] for start in starts if term[0] not in "#@"]
+            keys += ["any value"] if len(term) == 1 or not term.isalpha() else []
+        found = self[term] = tuple(map(intern, [*keys, "any liking"] if term in self._likings else keys))
+        return found
 
 
 class Lexicon:
@@ -95,6 +63,10 @@ class Lexicon:
         self.breaks = frozenset(fold(language.breaks).split())
         self.joins = frozenset(fold(language.joins).split())
         self.light = self._term_set("light")
+        self.likings = self._term_set("likings")
+        self.match_keys = MatchKeys(self.likings)
+        self.simple_words: dict[str, tuple[str, str | None, bool]] = {}
+        """The written words that read alike wherever they stand, each as: folded, term if any, whether light."""
         self.months = self._numbered("months")
         self.weekdays = self._numbered("weekdays")
         self.units = {name: group[0] for group in self._groups("units") for name in group}
@@ -145,13 +117,9 @@ class Lexicon:
         return self._term_set("pleasantries")
 
     @cached_property
-    def likings(self) -> frozenset[str]:
-        return self._term_set("likings")
-
-    @cached_property
     def day_offsets(self) -> tuple[Phrases, dict[str, int]]:
         days = {entry: place - 3 for entry, place in self._numbered("day_offsets").items()}
-        phrases = Phrases(" ".join(days), spaced=self.code not in ("zh", "ja"))
+        phrases = Phrases(days, spaced=self.code not in ("zh", "ja"))
         return phrases, {entry.replace("_", " "): offset for entry, offset in days.items()}
 
     def is_irregular_past(self, word: str) -> bool:

@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import chain, islice
 from operator import mul
 
+from whymem._judge.words.bag import Sought
 from whymem._judge.words.index import Index
 from whymem._judge.words.lexicon import Lexicon
-from whymem._judge.words.text import Sought, Text, read_text
+from whymem._judge.words.text import Text, read_text
 from whymem._judge.words.tokens import Kind, Token
 
 _KEY_WEIGHT = 2.0

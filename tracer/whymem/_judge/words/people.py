@@ -1,7 +1,8 @@
 """Is a text about the person whom the fact is about?"""
 
+from whymem._judge.words.bag import Bag
 from whymem._judge.words.matcher import Matcher
-from whymem._judge.words.text import Bag, Text
+from whymem._judge.words.text import Text
 from whymem._judge.words.wording import word_after, word_before
 
 _PRONOUNS = ("she", "he", "you", "i")

@@ -9,10 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from whymem._judge.questions import Passage
+from whymem._judge.words.bag import Bag, Sought
 from whymem._judge.words.dates import implied_dates, is_date
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.speech import agrees, refuses
-from whymem._judge.words.text import Bag, Sought, Text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import comparable
 
 SUPPORTED = 0.2

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, zip_longest
 
+from whymem._judge.words.bag import Bag
 from whymem._judge.words.holders import read_fact
 from whymem._judge.words.index import Index
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.sentences import sentences
-from whymem._judge.words.text import Bag
 
 Allowed = Callable[[int], bool] | None
 _VALUE_WEIGHT = 0.2

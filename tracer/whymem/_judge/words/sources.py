@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from whymem._judge.questions import Distortion, Passage, Reading, Readings, Says, SourcesQuestion, Sourcing
+from whymem._judge.words.bag import Bag
 from whymem._judge.words.change import current_tokens, is_past, marks_change
 from whymem._judge.words.compare import Comparison
 from whymem._judge.words.dates import implied_dates, is_date
@@ -17,7 +18,7 @@ from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.sentences import SHORT, sentences
 from whymem._judge.words.source_text import SourceText
 from whymem._judge.words.speech import agrees
-from whymem._judge.words.text import Bag, Text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token
 from whymem._judge.words.wording import abbreviates, crossed, other_periods
 

@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property, lru_cache, wraps
 from typing import Any, TypeVar
 
-from whymem._judge.words.lexicon import Lexicon, Phrases
+from whymem._judge.words.bag import Bag
+from whymem._judge.words.lexicon import Lexicon, fold
 from whymem._judge.words.numbers import in_digits
+from whymem._judge.words.phrases import Phrases, words_of
 from whymem._judge.words.tokenize import tokenize
-from whymem._judge.words.tokens import Kind, Token, same_value
+from whymem._judge.words.tokens import Token
 
-NEAR = 0.8
-"""How much another form of a word counts, against the word itself."""
 MOST_TEXTS_KEPT = 1 << 13
 """By caches that outlive a slice. The `Matcher` of an audit also keeps those of its own."""
 Result = TypeVar("Result")
-_WORD, _NAME = Kind.WORD, Kind.NAME
 _NOWHERE: list[tuple[int, int]] = []
 
 
@@ -36,6 +35,7 @@ class Text:
         """What the text says, leaving out what it only asks."""
         if self.asks:
             self.stated = Bag([token for token in self.tokens if not self.clauses[token.clause].asks], lexicon)
+        self._words = words_of(self.folded)
         self._cues: dict[str, list[tuple[int, int]]] = {}
         self.memo: dict[object, Any] = {}
 
@@ -43,7 +43,7 @@ class Text:
         """Where the phrases of one of the language's lists occur."""
         found = self._cues.get(name)
         if found is None:
-            found = self._cues[name] = phrases(self.lexicon, name).spans(self.folded) or _NOWHERE
+            found = self._cues[name] = phrases(self.lexicon, name).spans(self.folded, self._words) or _NOWHERE
         return found
 
     def clause_at(self, position: int) -> int:
@@ -137,98 +137,7 @@ def phrases(lexicon: Lexicon, name: str) -> Phrases:
     """One of the language's lists of cues."""
     # Texts are searched after their numbers have become digits, and so "one day" must be too.
     entries = (in_digits(entry.replace("_", " "), lexicon).replace(" ", "_") for entry in lexicon.words(name))
-    return Phrases(" ".join(entries), spaced=lexicon.code not in ("zh", "ja"))
-
-
-class Bag:
-    """Some tokens, ready to be asked whether they hold another."""
-
-    def __init__(self, tokens: list[Token], lexicon: Lexicon) -> None:
-        self.tokens = tokens
-        self.lexicon = lexicon
-        self.by_term = {token.term: token for token in reversed(tokens)}
-        self.joined = " ".join(self.by_term)
-
-    @cached_property
-    def values(self) -> list[Token]:
-        return [token for token in self.tokens if token.is_value or token.term[0] == "#"]
-
-    @cached_property
-    def content(self) -> list[Token]:
-        """Each term once, in order, without the light ones."""
-        return [token for token in self.tokens if not token.light and self.by_term[token.term] is token]
-
-    def find(self, token: Token) -> tuple[float, Token | None]:
-        """How fully this token is here, from 0 to 1, and as which token."""
-        term = token.term
-        if term[0] == "#" or (token.kind is not _WORD and token.kind is not _NAME):
-            for value in self.values:
-                if same_value(token, value):
-                    return 1.0, value
-            return 0.0, None
-        if same := self.by_term.get(term):
-            return 1.0, same
-        if term in self.lexicon.likings and (
-            liking := next((t for t in self.tokens if t.term in self.lexicon.likings), None)
-        ):
-            return NEAR, liking
-        joined = self.joined
-        # Kindred terms begin or end alike.
-        if term[:4] not in joined and term[-4:] not in joined and term.isascii():
-            return 0.0, None
-        if len(term) >= 8 or term[: 3 if term < "\u3000" else 2] in joined:
-            for other in self.by_term.values():
-                if akin(term, other.term) and (
-                    self.lexicon.code != "en"
-                    or token.kind is other.kind is Kind.WORD
-                    or (Kind.WORD in (token.kind, other.kind) and min(len(term), len(other.term)) > 4)
-                    or (min(len(term), len(other.term)) > 5 and term[:6] == other.term[:6])
-                ):
-                    return NEAR, other
-        return 0.0, None
-
-    def has(self, token: Token) -> bool:
-        return self.find(token)[1] is not None
-
-
-class Sought:
-    """Some tokens, ready to be looked for in many bags. Most are ruled out by their first and last letters."""
-
-    def __init__(self, tokens: Iterable[Token], lexicon: Lexicon) -> None:
-        self._ends = [
-            (token, token.term[:4], token.term[-4:])
-            if not token.is_value
-            and token.term.isalpha()
-            and token.term.isascii()
-            and token.term not in lexicon.likings
-            else (token, "", "")
-            for token in tokens
-        ]
-
-    def strengths(self, bag: Bag) -> list[float]:
-        """How fully the bag has each token, as `Bag.find` gives it."""
-        joined, find = bag.joined, bag.find
-        return [find(token)[0] if head in joined or tail in joined else 0.0 for token, head, tail in self._ends]
-
-
-@lru_cache(maxsize=1 << 16)
-def akin(first: str, second: str) -> bool:
-    """Whether two stems look like forms of one word, or one is part of the other's compound."""
-    short, long = sorted((first, second), key=len)
-    if short[0] in "#@" or long[0] in "#@":
-        return False
-    if short >= "\u3000":
-        return len(short) > 1 and (short in long or (short >= "\uac00" and short[:2] == long[:2]))
-    if len(short) < 4:
-        return False
-    if long.startswith(short):
-        return True
-    if len(long) >= len(short) + 4 and long.endswith(short):
-        return len(short) > 4 or len(long) >= 9
-    if long == f"un{short}":
-        return True
-    shared = next(place for place, (one, other) in enumerate(zip(short, long, strict=False)) if one != other)
-    return shared >= 5 and shared >= len(short) - 2
+    return Phrases(map(fold, entries), spaced=lexicon.code not in ("zh", "ja"))
 
 
 @lru_cache(maxsize=MOST_TEXTS_KEPT)

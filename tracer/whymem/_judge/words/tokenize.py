@@ -12,6 +12,7 @@ from whymem._judge.words.tokens import Kind, Token
 
 # Past this length a text is a document, and only its start is read closely.
 LONGEST = 20_000
+_WORD = Kind.WORD
 
 _HAN = "\u3400-\u9fff"
 _KANA = "\u3040-\u30ff"
@@ -104,13 +105,20 @@ class _Scanner:
 
     def scan(self) -> Tokenized:
         pattern = _ASCII if self.folded.isascii() else re.compile(_ANY, re.VERBOSE)
+        simple, text = self.lexicon.simple_words, self.text
         for found in pattern.finditer(self.folded):
-            if found.start() < self.resume:
+            start, end = found.span()
+            if start < self.resume:
                 continue
-            if (kind := found.lastgroup) == "word":
-                self._word(found)
-            else:
+            if (kind := found.lastgroup) != "word":
                 getattr(self, "_number" if kind == "ending" else f"_{kind}")(found)
+            elif (known := simple.get(text[start:end])) is None or (known[1] and not self.unjoined):
+                self._word(found)
+            elif known[1]:
+                self._add(Token(known[1], known[0], start, _WORD, known[2]))
+            else:
+                self.small_words.append((start, known[0]))
+                self.opening = False
         self._ask_without_a_mark()
         self._settle_numbers()
         return Tokenized(self.folded, self.tokens, self.clauses, self.small_words)
@@ -180,6 +188,12 @@ class _Scanner:
         surface = intern(self.text[start : start + len(word)])
         word = intern(word if word.isascii() else lexicon.without_particle(word) or word)
         capital = surface[:1].isupper()
+        by_itself = (
+            word == found[0]
+            and word != "longer"
+            and word not in lexicon.months
+            and (word[1:] or word == "i" or not capital)
+        )
         if word in lexicon.months and (word not in ("may", "march", "mar") or self._dated(found, capital)):
             self._add(numbers.month_token(lexicon.months[word], surface, start))
         elif word in lexicon.weekdays:
@@ -196,10 +210,14 @@ class _Scanner:
             self.part += word in lexicon.joins
             self.small_words.append((start, word))
             self.opening = False
+            if by_itself and word not in lexicon.breaks and word not in lexicon.joins:
+                lexicon.simple_words[surface] = (word, None, False)
         elif surface is word and self.unjoined:
             # Most words are in lower case and stand alone, so nothing below could make them a name.
             term = lexicon.term(word)
             self._add(Token(term, surface, start, light=term in lexicon.light))
+            if by_itself:
+                lexicon.simple_words[surface] = (word, term, term in lexicon.light)
         else:
             term = lexicon.term(word[:-1] if len(word) > 2 and surface[:-1].isupper() and surface[-1] == "s" else word)
             # German capitalises every noun, and only a name goes without an article after these words.
