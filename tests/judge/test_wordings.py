@@ -115,6 +115,19 @@ def test_what_only_the_agents_reply_promised_is_ungrounded_without_a_pointer(jud
     assert judge(records, "m1").cause == cause
 
 
+@pytest.mark.parametrize(
+    ("cause", "stored"),
+    [
+        ("needs_reading", "Ada prefers a garden pond to a patio, a lawn or a greenhouse."),
+        ("distorted", "Ada will build a pond in the garden."),
+    ],
+)
+def test_long_turn_that_is_only_guessed_to_be_the_source_accuses_if_it_has_most_of_the_memory(judge, cause, stored):
+    said = "Thanks, the packing list helps a lot. The movers arrive early, and the piano goes last. "
+    said += "I might build a pond in the garden. Please draft the note for the neighbours about parking."
+    assert judge(told(1, said, stored, pointer=False), "m1").cause == cause
+
+
 def test_message_whose_job_failed_is_read_though_it_shares_no_word(judge):
     records = told(1, "handover is weds 10:00", "The handover is on Wednesdays at 10:00.")
     records += told(2, "rota change, we swap mondays 9am from now on")

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise, takewhile
 
 from msgspec.structs import replace
 
@@ -26,7 +27,9 @@ from whymem._judge.words.wording import (
 _ADDRESS = re.compile(
     r"\b([a-z][a-z0-9]*://)[^\s`'\")]*\w|(?<![\w/])([~.]?/)[\w.-]+/[^\s`'\")]*\w|(?<!\w)(#)[a-z][\w-]+"
 )
+_RANGE = re.compile(r"(?:between \D?[\d.,]+\w? and |\d\w? ?[-–] ?)\D?$")
 _INDEFINITE = frozenset({"a", "an"})
+_FEW = 2
 
 
 class Comparison:
@@ -78,6 +81,15 @@ class Comparison:
         """Whether only a value ties the two, and the newer says what it is of: many things are at 7, or cost 900."""
         own = [token for token in self.theirs if not token.is_value]
         return not self.subject and len(own) > 1
+
+    @property
+    def loosely_tied(self) -> bool:
+        """Whether the older says much of which the newer has nothing. Long sentences share a few words by chance."""
+        if self.subject[:_FEW] == self.matcher.content(self.older)[:_FEW] or any(
+            map(self.matcher.is_name, self.given_up)
+        ):
+            return False
+        return sum(not token.is_value for token in self.ours) > max(len(self.subject), _FEW) + _FEW
 
     @cached_property
     def slots(self) -> tuple[list[Token], list[Token]]:
@@ -223,6 +235,32 @@ class Comparison:
 def counts_the_same(pairs: list[tuple[Token, Token]], newer: Text) -> bool:
     """Whether some new value could count what an old one does: "14 vans" is not changed by an "age of 21"."""
     return any(not ours.plural or theirs.noun or ours.noun in newer.whole.by_term for ours, theirs in pairs)
+
+
+def may_both_hold(older: Text, ours: list[Token], newer: Text, theirs: list[Token]) -> bool:
+    """Whether differing values need not compete: one lies within the other's range, or only dates its sentence."""
+    sides = (older, ours, newer), (newer, theirs, older)
+    return any(
+        values and all(is_stamp(text, value) or _is_in_a_range(value, other) for value in values)
+        for text, values, other in sides
+    )
+
+
+def is_stamp(text: Text, token: Token) -> bool:
+    """Whether a date opens a text that goes on: "On 2 May the user ..."."""
+    opening = list(takewhile(is_date, text.tokens))
+    return token in opening and len(text.tokens) > len(opening) + _FEW
+
+
+def _is_in_a_range(value: Token, text: Text) -> bool:
+    if not (value.kind is Kind.NUMBER and value.term[0] == "#"):
+        return False
+    numbers = (token for token in text.whole.values if token.kind is Kind.NUMBER and token.term[0] == "#")
+    return any(
+        float(low.term[1:]) < float(value.term[1:]) < float(high.term[1:])
+        for low, high in pairwise(numbers)
+        if comparable(value, high) and _RANGE.search(text.folded[max(0, low.start - 9) : high.start])
+    )
 
 
 def _states(text: Text, token: Token) -> bool:

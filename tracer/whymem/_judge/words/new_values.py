@@ -2,10 +2,11 @@
 
 from whymem._judge.questions import Reading, Says
 from whymem._judge.words.change import former_values, is_target
-from whymem._judge.words.compare import Comparison, counts_the_same
+from whymem._judge.words.compare import Comparison, counts_the_same, may_both_hold
 from whymem._judge.words.dates import is_date
 from whymem._judge.words.matcher import surfaces
 from whymem._judge.words.news import News, announces, endings, same_kind
+from whymem._judge.words.people import turns_to_another
 from whymem._judge.words.sentences import made_from
 from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token
@@ -59,15 +60,27 @@ def new_value(news: News, sentence: Text) -> Reading | None:
         ties = len(subject) + bool(named) + bool(near or (rare and (measures or moved)))
         return Reading(Says.UNSURE, *words) if ties > 1 else None
     plainly = rare and announces(sentence) and counts_the_same(pairs, sentence) and (measures or len(subject) > 1)
-    if named and not subject and Comparison(news.matcher, old, sentence).names_another_thing:
-        return Reading(Says.UNSURE, *words)
     if plainly or (named and (subject or former)):
-        return Reading(Says.YES, *words)
+        return Reading(Says.UNSURE if _may_be_apart(news, sentence, pairs, subject) else Says.YES, *words)
     if named or rare or len(subject) > 1:
         return Reading(Says.UNSURE, *words, leans_yes=bool(named or measures))
     if len(measures) > bool(news.stored) and news.fits_no_other and _most_kinds_elsewhere(news, fresh) <= len(measures):
         return Reading(Says.UNSURE, *words, leans_yes=len(measures) > 1)
     return None
+
+
+def _may_be_apart(news: News, sentence: Text, pairs: _Pairs, subject: list[Token]) -> bool:
+    """Whether the new value may be of something else, or leave the old one standing."""
+    pair, (ours, theirs) = Comparison(news.matcher, news.old, sentence), map(list, zip(*pairs, strict=True))
+    if (not subject and pair.names_another_thing) or may_both_hold(news.old, ours, sentence, theirs):
+        return True
+    if news.newer.speaker == "user" and turns_to_another(news.old, sentence, news.matcher):
+        return True
+    # The old value is said again beside its subject, and the new one stands in another clause.
+    restated = {found.clause for token in ours if (found := sentence.stated.find(token)[1])}
+    on_subject = {token.clause for token in sentence.tokens if any(token.term == word.term for word in subject)}
+    elsewhere = on_subject.isdisjoint(token.clause for token in theirs)
+    return bool(elsewhere and restated & on_subject) or (not restated and pair.loosely_tied)
 
 
 def _has_another_subject(news: News, sentence: Text, *, moved: bool) -> bool:

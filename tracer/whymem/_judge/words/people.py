@@ -6,6 +6,7 @@ from whymem._judge.words.text import Text
 from whymem._judge.words.wording import word_after, word_before
 
 _PRONOUNS = ("she", "he", "you", "i")
+_THIRD_PERSON = ("he", "she", "his", "her")
 
 
 def about_a_third_party(fact: Text, text: Text, mentioned: Bag, matcher: Matcher) -> bool:
@@ -27,6 +28,15 @@ def about_a_third_party(fact: Text, text: Text, mentioned: Bag, matcher: Matcher
     owner_known = names_owner or any(map(matcher.memories.places, matcher.owners))
     another = subject.leads and matcher.is_name(subject) and matcher.owners.isdisjoint(text.whole.by_term)
     return owner_known and another and any(map(mentioned.has, following[:1]))
+
+
+def turns_to_another(memory: Text, said: Text, matcher: Matcher) -> bool:
+    """The memory is about the user, who says "his ..." or "she ..." of somebody else."""
+    about_user = bool(memory.tokens) and memory.tokens[0].term in matcher.owners and len(matcher.authors) < 2
+    alone = matcher.lexicon.relations.isdisjoint(memory.whole.by_term) and not any(
+        map(matcher.is_name, memory.tokens[1:])
+    )
+    return about_user and alone and said.folded.partition(" ")[0] in _THIRD_PERSON
 
 
 def authors_named(bag: Bag, matcher: Matcher) -> set[str]:

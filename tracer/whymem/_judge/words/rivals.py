@@ -12,13 +12,14 @@ from msgspec.structs import replace
 from whymem._judge.questions import Passage, Reading, Readings, RivalsQuestion, Says
 from whymem._judge.words.announced import read_announced
 from whymem._judge.words.change import adds_a_fact, former_values, is_past, is_target, marks_change, names_a_change
-from whymem._judge.words.compare import Comparison, counts_the_same
+from whymem._judge.words.compare import Comparison, counts_the_same, is_stamp, may_both_hold
 from whymem._judge.words.dates import is_date
 from whymem._judge.words.denial import denial_words, denies, forbids
 from whymem._judge.words.facts import Fact
 from whymem._judge.words.holders import read_fact, wrong_detail
 from whymem._judge.words.matcher import Matcher, surfaces
 from whymem._judge.words.news import fits_another
+from whymem._judge.words.people import turns_to_another
 from whymem._judge.words.prefilter import may_contradict
 from whymem._judge.words.sentences import SHORT, sentences
 from whymem._judge.words.text import Text
@@ -185,6 +186,12 @@ def _decide(pair: Comparison, older: Passage, newer: Passage) -> Reading | None:
         if any(said) or not said:
             reading = replace(reading, says=Says.UNSURE, leans_yes=reading.likely and not said)
     first, second = pair.slots
+    if reading.says is Says.YES and (
+        pair.loosely_tied
+        or may_both_hold(old, first, new, second)
+        or (newer.speaker == "user" and turns_to_another(old, new, matcher))
+    ):
+        reading = replace(reading, says=Says.UNSURE, leans_yes=False)
     shown = reading.words or surfaces(second) or matcher.shared_words(old, new)
     return replace(reading, words=shown, against=reading.against or surfaces(first))
 
@@ -226,9 +233,14 @@ def _by_denial(pair: Comparison) -> Reading | None:
         or swapped(denying, extra, affirming, other)
     )
     words = denial_words(new, old), denial_words(old, new)
-    if (withdrawn and pair.subject) or (
-        plain and not narrowed and len(extra + subject) <= len(pair.shared) >= len(other) - 1
-    ):
+    shared = [token for token in pair.shared if not is_stamp(old, token)]
+    if len(shared) > 1:
+        enough = len(extra + subject) <= len(shared) >= len(other) - 1
+    else:
+        # One word in common may be a mere verb or the topic of a question, unless there is little else.
+        telling = any(token.term not in matcher.lexicon.likings for token in shared) and not affirming.asks
+        enough = telling and len(extra + subject + other) <= 1
+    if (withdrawn and pair.subject) or (plain and not narrowed and enough):
         return Reading(Says.YES, *words)
     if narrowed and not pair.changed:
         return _COMPATIBLE if pair.overlap >= _RELATED else None
@@ -316,7 +328,9 @@ def _by_change(pair: Comparison) -> Reading | None:
             else None
         )
     if pair.given_up and pair.theirs and (first or len(pair.ours) <= 1):
-        says = Says.UNSURE if pair.names_another_thing else Says.YES
+        # "Rather than long walks" does not give up short ones.
+        in_part = len(pair.given_up) < len(former_values(new)) and not any(token.is_key for token in pair.given_up)
+        says = Says.UNSURE if pair.names_another_thing or in_part else Says.YES
         return Reading(says, surfaces(second or pair.theirs), surfaces(pair.given_up))
     # "From 7:30 to 8" is no change of what was at 6:30.
     if (

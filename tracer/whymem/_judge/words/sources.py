@@ -57,7 +57,7 @@ def _faithful(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> tuple[S
     parent = asked.candidates[0].is_memory
     lost = next(filter(None, limits), None) if asked.presumed <= 2 and (parent or all(limits)) else None
     if distortion := _distortion(matcher, memory, asked) or (lost.how if lost and lost.sure else None):
-        return Says.UNSURE if _only_seems(distortion, asked) else Says.NO, distortion
+        return Says.UNSURE if _only_seems(matcher, memory, distortion, asked) else Says.NO, distortion
     index, source = (taken[0].index, taken[0].sentence) if taken else (0, memory)
     distortion = _swap(matcher, memory, source, index) or _wrong_part(matcher, memory, source, index)
     distortion = distortion or (lost.how if lost else None)
@@ -86,10 +86,16 @@ def _agents_addition(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> 
     return reply if turn.speaker == "assistant" and promises and enough and not _is_work(turn) else None
 
 
-def _only_seems(distortion: Distortion, asked: SourcesQuestion) -> bool:
-    """A long turn is full of names and numbers, and any of them looks like the memory's gone wrong."""
+def _only_seems(matcher: Matcher, memory: Text, distortion: Distortion, asked: SourcesQuestion) -> bool:
+    """A long turn is full of names, numbers and hedges, and any of them looks like the memory's gone wrong."""
     turn = asked.candidates[distortion.source]
-    return not asked.cited and (_is_work(turn) or turn.whole is not None)
+    if asked.cited or _is_work(turn) or turn.whole is not None:
+        return not asked.cited
+    if len(matcher.text(turn.text).tokens) <= SHORT / 2:
+        return False
+    # It is only a guess at the source, unless one of its sentences has most of the memory.
+    rest = [token for token in matcher.content(memory) if token.surface not in distortion.memory_words]
+    return not any(2 * sum(map(matcher.text(part).whole.has, rest)) > len(rest) for part in sentences(turn.text))
 
 
 def _in_context(matcher: Matcher, memory: Text, source: Passage) -> bool:
