@@ -9,7 +9,7 @@ import time
 import pytest
 
 import whymem
-from whymem._audit import run
+from whymem._audit import examine, run
 from whymem._audit.checks import chains
 from whymem._audit.second_core import SecondCore
 
@@ -34,8 +34,11 @@ def store(tmp_path):
 
 @pytest.fixture
 def two_cores(monkeypatch):
+    monkeypatch.setattr(examine, "MANY", 1)
+    monkeypatch.setattr(examine, "_BATCH", 2)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
+
     def switch_on():
-        monkeypatch.setattr(run, "_WORTH_A_SECOND_CORE", 1)
         monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
 
     return switch_on
@@ -46,7 +49,7 @@ def worker_goes_first(two_cores, monkeypatch):
     """Gives the ids of the memories that the first process had to examine itself."""
 
     def switch_on():
-        take, examine, examined_here = SecondCore.take, chains.examine, []
+        take, examined_here = SecondCore.take, []
 
         def take_when_the_worker_is_done(self, key):
             while not self._pipe.closed:
@@ -54,9 +57,9 @@ def worker_goes_first(two_cores, monkeypatch):
                 time.sleep(0.01)
             return take(self, key)
 
-        def noted(context, memory, **options):
-            examined_here.append(memory.id)
-            return examine(context, memory, **options)
+        def noted(context, batch, **options):
+            examined_here.extend(memory.id for memory in batch)
+            return examine.examine(context, batch, **options)
 
         two_cores()
         monkeypatch.setattr(SecondCore, "take", take_when_the_worker_is_done)
@@ -92,7 +95,7 @@ def test_the_count_of_unsure_pairs_stops_where_it_does_on_one_core(store, worker
 def test_a_failing_worker_changes_nothing(store, two_cores, monkeypatch, capfd, fault):
     expected = audited(store)
     two_cores()
-    monkeypatch.setattr(run, "examine", lambda *_, **__: fault())
+    monkeypatch.setattr(examine, "examine", lambda *_, **__: fault())
     assert audited(store) == expected
     assert capfd.readouterr() == ("", "")
 
@@ -106,7 +109,7 @@ def test_an_interrupted_audit_ends_its_worker(store, two_cores, monkeypatch):
 
     two_cores()
     monkeypatch.setattr(os, "fork", lambda: workers.append(fork()) or workers[-1])
-    monkeypatch.setattr(run, "examine", lambda *_, **__: time.sleep(600))
+    monkeypatch.setattr(examine, "examine", lambda *_, **__: time.sleep(600))
     with pytest.raises(KeyboardInterrupt):
         audited(store, progress=interrupt)
     with pytest.raises(ChildProcessError):

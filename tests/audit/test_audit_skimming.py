@@ -6,7 +6,7 @@ import pytest
 
 import whymem
 from support.audits import fact, record, write
-from whymem._audit import run, wording
+from whymem._audit import examine, run, wording
 
 WORDINGS = Path(__file__).parents[1] / "judge" / "wordings"
 
@@ -32,6 +32,11 @@ def store(tmp_path_factory):
 @pytest.fixture(scope="module")
 def whole(store):
     return store.audit(unsure=True)
+
+
+@pytest.fixture(autouse=True)
+def short_cuts(whole, monkeypatch):
+    monkeypatch.setattr(examine, "MANY", 1)
 
 
 def content(result):
@@ -65,3 +70,20 @@ def test_a_check_that_stopped_counting_does_not_pass(tmp_path, monkeypatch):
         assert content(opened.audit()).status == "pass"
         monkeypatch.setattr(run, "MOST_UNSURE", 0)
         assert content(opened.audit()).status == "unknown"
+
+
+def test_seeking_a_source_nearby_first_gives_the_same_findings(tmp_path, monkeypatch):
+    parts = []
+    for number, (said, stored) in enumerate(cells("sources")):
+        # In every other scope an older message says just what the memory does.
+        turns = [(-90_000, stored)] * (number % 2) + [(0, said.split(" >> ")[-1])]
+        parts += [
+            record("message", f"s{number}{at}", at, f"u{number}", role="user", thread=f"t{number}{at}", text=text)
+            for at, text in turns
+        ]
+        parts.append(record("memory", f"m{number}", 1, f"u{number}", text=stored))
+    with whymem.open(write(tmp_path / "s.jsonl", *parts)) as opened:
+        quick = opened.audit(unsure=True).to_dict()
+        monkeypatch.setattr(examine, "MANY", 10_000)
+        assert quick["findings"] == opened.audit(unsure=True).to_dict()["findings"]
+    assert any(found["cause"] == "distorted" for found in quick["findings"])

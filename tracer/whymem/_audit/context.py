@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from whymem._audit.findings import FindingSet
 from whymem._audit.groups import Group
 from whymem._audit.model import AuditFinding
+from whymem._engine.diagnose.artifacts import diagnose
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import owner_of
 from whymem._engine.evidence.preloaded import PreloadedSource
@@ -70,12 +71,15 @@ class GroupContext:
         """The place of each live memory, from the oldest."""
         return {key: place for place, key in enumerate(self.live)}
 
-    def case(self, record: Record, *, skims: bool = False) -> Case:
+    def case(self, record: Record) -> Case:
         """The case that a trace of this memory, job or row would open."""
-        return self.slices.case(owner_of(record.scope), getattr(record, "text", ""), self._moment(record), skims=skims)
+        return self.slices.case(owner_of(record.scope), getattr(record, "text", ""), self._moment(record))
 
     def trace(self, request: Request) -> tuple[Finding, ...]:
         """What a trace finds, the verdict first."""
+        if (memory := self.live.get(request.artifact)) and request == Request(artifact=memory.id):
+            # It has been walked in this very case.
+            return diagnose(self.case(memory), memory).findings
         return findings_of(self.slices, Judging(), request)
 
     def report(

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from whymem._audit import examine
 from whymem._audit.baseline import acceptance
 from whymem._audit.checks.base import Checker
-from whymem._audit.checks.chains import Chains, Examined, examine
+from whymem._audit.checks.chains import Chains
 from whymem._audit.checks.content import Content
 from whymem._audit.checks.identity import Identities
 from whymem._audit.checks.layers import Layers
@@ -40,10 +41,9 @@ if TYPE_CHECKING:
     from whymem._audit.checks.policy import Policy
 
 MAX_QUESTIONS = 200
-MOST_UNSURE = 200
-"""Where nobody will read the unsure pairs, an audit stops looking for them at this many."""
+MOST_UNSURE = 20
+"""Where nobody will read the unsure pairs, an audit of many memories stops looking for them at this many."""
 _REPORT_EVERY = 16
-_WORTH_A_SECOND_CORE = 500
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -92,6 +92,7 @@ class _Audit:
         self.counts = self.groups.counts
         self.found, self.now = FindingSet(), datetime.now(UTC)
         shared = (source, self.found, self.now)
+        most_unsure = most_unsure if self.counts["memory"] >= examine.MANY else math.inf
         self.chains, self.content = Chains(*shared, self._tick, most_unsure), Content(*shared)
         self.recalls = Recalls(*shared, self._tick)
         self.checkers: list[Checker] = [
@@ -108,7 +109,7 @@ class _Audit:
     def screen(self) -> None:
         """Examine every person's records, with words as the judge."""
         with ExitStack() as stack:
-            if self.counts["memory"] >= _WORTH_A_SECOND_CORE:
+            if self.counts["memory"] >= examine.MANY:
                 self.source.coverage  # noqa: B018 (it is read now, because the worker cannot)
                 stack.enter_context(self.chains.second_core.working_on(self._examined_from_the_end()))
             for group in self.groups:
@@ -119,16 +120,16 @@ class _Audit:
         self._drop_torn_reads()
         self.content.count["in_series"] = self.found.set_series_aside()
 
-    def _examined_from_the_end(self) -> Iterator[tuple[object, Examined]]:
+    def _examined_from_the_end(self) -> Iterator[tuple[object, list[examine.Examined]]]:
         """The second core's work. It gives only what cannot depend on the order in which memories are examined."""
         self.source.disconnect()
         for group in reversed(self.groups):
             context = GroupContext(self.source, group, self.found, self.now)
-            for memory in reversed(context.live.values()):
-                examined = examine(context, memory, skims=self.chains.skims)
+            for batch in reversed(examine.batches(context)):
+                examined = examine.examine(context, batch, skims=self.chains.skims)
                 if context.has_fetched:
                     break
-                yield (group.owner, memory.id), examined
+                yield (group.owner, batch[0].id), examined
 
     def result(self, review: Review | None) -> AuditResult:
         settings, source = self.settings, self.source

@@ -1,9 +1,7 @@
 """`whymem audit`."""
 
 import contextlib
-import gc
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -104,9 +102,6 @@ def command(ctx: click.Context, /, stores: tuple[str, ...], force: bool, **optio
         if options[name] is not None and not options[needed]:
             raise click.UsageError(f"--{name.replace('_', '-')} needs --{needed}")
     names = [] if "" in options["accept"] else options["accept"]
-    # Nearly everything that is read is kept to the end, so frequent collections would only go over it again.
-    ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
-    gc.set_threshold(50_000)
     with showing_progress(suggest_snapshot=False), open_store(stores, options) as store, _stages() as progress:
         result = store.audit(
             **{name: options[name] for name in _KEYWORDS},

@@ -1,6 +1,5 @@
 """`whymem snapshot`."""
 
-import gc
 from pathlib import Path
 
 import click
@@ -27,8 +26,6 @@ def command(stores: tuple[str, ...], scope: Scope | None, output: Path, force: b
     With --scope it holds that scope, its second identities, and the rows with no owner that their records lead to.
     """
     check_target(output, force=force)
-    # Copying makes millions of short-lived objects and no cycles; frequent collections cost a tenth of its time.
-    gc.set_threshold(100_000)
     with showing_progress(suggest_snapshot=False), whymem.open(*stores, judge="") as store:
         written = store.snapshot(output, scope=scope, force=force)
     notes = [gap.reason for gap in written.first_gaps]

@@ -12,6 +12,7 @@ from whymem._engine.walk.artifact import by_id
 from whymem._engine.walk.case import Case
 from whymem._engine.walk.setup import open_case
 from whymem._judge.judge import Judging
+from whymem._judge.lookup import Lookup
 from whymem._model.records import Answer, Entity, Recall, Record, Scope
 from whymem._model.request import Request
 from whymem._model.scopes import scope_key
@@ -44,13 +45,21 @@ class GroupSlices(Slices):
         record = self._by_id.get(key) or self.whole.history.memory(key)
         return [record] if record else []
 
-    def case(self, scope: Scope, text: str, moment: datetime, *, skims: bool = False) -> Case:
+    def case(self, scope: Scope, text: str, moment: datetime) -> Case:
         """The case that a trace of a stored text would open. Equal cases share their walks."""
         evidence = self.evidence(scope, scope)
-        lookup = evidence.corpus.lookup([text])
-        key = (evidence, lookup, moment, skims)
+        return self._shared(evidence, evidence.corpus.lookup([text]), moment, nearby_only=False)
+
+    def nearby(self, case: Case) -> Case:
+        """The same case, which seeks a source only in the thread that was going on."""
+        return self._shared(case.evidence, case.lookup, case.moment, nearby_only=True)
+
+    def _shared(self, evidence: Evidence, lookup: Lookup, moment: datetime, *, nearby_only: bool) -> Case:
+        key = (evidence, lookup, moment, nearby_only)
         if key not in self._cases or len(self._cases[key].memo) > _MOST_WALKS_KEPT:
-            self._cases[key] = Case(evidence=evidence, judge=Judging(), lookup=lookup, moment=moment, skims=skims)
+            self._cases[key] = Case(
+                evidence=evidence, judge=Judging(), lookup=lookup, moment=moment, nearby_only=nearby_only
+            )
         return self._cases[key]
 
     def recall_case(self, recall: Recall, answer: Answer | None, now: datetime) -> Case:

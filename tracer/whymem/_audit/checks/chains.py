@@ -5,44 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
-from msgspec import Struct
-from msgspec.structs import replace
-
 from whymem._audit.checks.base import NO_LAYER, Checker, percent
 from whymem._audit.context import GroupContext
+from whymem._audit.examine import CONTENT, Examined, batches, examine
 from whymem._audit.findings import FindingSet
 from whymem._audit.lineage import Lineage
-from whymem._audit.model import AuditFinding, Check
+from whymem._audit.model import Check
 from whymem._audit.second_core import SecondCore
-from whymem._engine.diagnose import intact, missing_settlement, precedence, wrong_source
+from whymem._engine.diagnose import missing_settlement, wrong_source
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.preloaded import PreloadedSource
-from whymem._engine.walk.backward import Chain, judge_step, walk_back
+from whymem._engine.walk.backward import walk_back
 from whymem._engine.walk.origins import Origins, find_origins
-from whymem._engine.walk.shortlist import memories_like
-from whymem._judge.questions import RivalsQuestion
 from whymem._model.plurals import counted
 from whymem._model.records import Memory, Message
-from whymem._model.request import Request
-from whymem._model.trace import Finding
-
-_CONTENT = "content"
-_BY_UNSURE_RIVAL = ("drift", "never_settled")
-
-
-class Examined(Struct, frozen=True):
-    presumed: Origins
-    """The sources that pointers or the shortlist give. `origins` has those that the judge chose."""
-    origins: Origins
-    faults: list[Finding]
-    doubts: list[AuditFinding]
-    copied: str | None
-    """The older live memory that this one is a near duplicate of."""
-
-    def without_unsure_rivals(self) -> "Examined":
-        """What is left is the same whether it was skimmed or not."""
-        faults = [fault for fault in self.faults if not (fault.close_call and fault.cause in _BY_UNSURE_RIVAL)]
-        return replace(self, faults=faults, doubts=[doubt for doubt in self.doubts if doubt.check != _CONTENT])
 
 
 class Chains(Checker):
@@ -66,28 +42,36 @@ class Chains(Checker):
 
     def visit(self, context: GroupContext) -> None:
         any_ended = len(context.live) < len(context.memories)
+        examined = (result for batch in batches(context) for result in self._examined(context, batch))
         for memory, state in context.memories:
             self._tick()
             if state is State.PHANTOM:
                 case = context.case(memory)
                 rows = (version.row for version in case.history.versions(memory))
                 context.report((missing_settlement.phantom_row(case, memory, row, proven=True) for row in rows), memory)
-            origins = (
-                self._judge(context, memory) if state is State.LIVE else find_origins(context.case(memory), memory)
-            )
+            if state is State.LIVE:
+                origins = self._keep(context, memory, next(examined))
+            else:
+                origins = find_origins(context.case(memory), memory)
             self.lineage.add(origins, live=state is State.LIVE)
             context.sources[memory.id] = [link.parent for link in origins.current]
             if any_ended and state is State.LIVE and (memory.layer or "").lower() == "rule":
                 chain = walk_back(case := context.case(memory), memory, judged=False)
                 context.report((wrong_source.retired_parent(case, step, chain) for step in chain.steps), memory)
 
-    def _judge(self, context: GroupContext, memory: Memory) -> Origins:
+    def _examined(self, context: GroupContext, batch: list[Memory]) -> list[Examined]:
+        self._note_unsure()
+        ready: list[Examined] | None = self.second_core.take((context.group.owner, batch[0].id))
+        return ready if ready and not context.has_fetched else examine(context, batch, skims=self.skims)
+
+    def _note_unsure(self) -> None:
         self._skims[0] = len(self._unsure_pairs) >= self._most_unsure
-        ready: Examined | None = self.second_core.take((context.group.owner, memory.id))
-        examined = ready if ready and not context.has_fetched else examine(context, memory, skims=self.skims)
+
+    def _keep(self, context: GroupContext, memory: Memory, examined: Examined) -> Origins:
+        self._note_unsure()
         if self.skims:
             examined = examined.without_unsure_rivals()
-        self._unsure_pairs.update(doubt.subject for doubt in examined.doubts if doubt.check == _CONTENT)
+        self._unsure_pairs.update(doubt.subject for doubt in examined.doubts if doubt.check == CONTENT)
         context.origins[memory.id], context.copied[memory.id] = examined.presumed, examined.copied
         context.report(examined.faults, memory)
         for doubt in examined.doubts:
@@ -130,27 +114,3 @@ class Chains(Checker):
         if self.source.counts[Message.kind]:
             return "no memory could be linked to a message"
         return "the store keeps no messages; add the conversations as a further --store"
-
-
-def examine(context: GroupContext, memory: Memory, *, skims: bool) -> Examined:
-    """Judge a memory's own hop and its rivals, with the questions that a trace of it asks."""
-    case = context.case(memory, skims=skims)
-    step = judge_step(case, memory)
-    chain = Chain((step,))
-    faults = list(filter(None, precedence.step_faults(case, step, chain)))
-    doubts = list(intact.step_doubts(case, step, chain))
-    # The rest of a chain can only excuse a fault, so it is walked only when there is one.
-    if (faults or doubts) and any(isinstance(link.parent, Memory) for link in step.origins.links):
-        chain = walk_back(case, memory, judged=False)
-        faults = list(filter(None, precedence.step_faults(case, step, chain)))
-        doubts = list(intact.step_doubts(case, step, chain))
-    unsure = []
-    # As in a trace, a doubt matters only where no fault is certain.
-    for doubt in doubts if all(fault.close_call for fault in faults) else ():
-        of_rival = doubt.doubt is not None and isinstance(doubt.doubt.question[1], RivalsQuestion)
-        check = _CONTENT if of_rival else Chains.name
-        unsure.append(AuditFinding.of(replace(doubt, close_call=True), memory, Request(artifact=memory.id), check))
-    places, place = context.places, context.places[memory.id]
-    alike = memories_like(case, memory.text, 1, lambda other: places.get(other.id, place) < place)
-    copied = next((other.id for other in alike if case.lookup.is_duplicate(memory.text, other.text)), None)
-    return Examined(find_origins(case, memory), step.origins, faults, unsure, copied)

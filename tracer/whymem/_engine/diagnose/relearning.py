@@ -5,7 +5,7 @@ from whymem._engine.diagnose.removals import is_maintenance
 from whymem._engine.diagnose.wrong_source import is_agents_own
 from whymem._engine.evidence.identity import compatible
 from whymem._engine.walk.backward import Step, judge_step, messages_complete
-from whymem._engine.walk.case import SAME_TURN, STAMP_SLACK, Case, once_per_memory
+from whymem._engine.walk.case import SAME_TURN, STAMP_SLACK, Case, once_per_case, once_per_memory
 from whymem._engine.walk.holding import is_stated
 from whymem._engine.walk.origins import find_origins
 from whymem._engine.walk.shortlist import Worded, memories_like, messages_like
@@ -57,16 +57,21 @@ def relearned(case: Case, step: Step) -> Finding | None:
 
 def _deleted_like(case: Case, step: Step) -> list[tuple[Memory, Audit | None]]:
     """The memories with this one's source or words that were removed with no successor, each with its row."""
-    if not case.evidence.retired:
+    if not (deleted := _deleted(case)):
         return []
     siblings = [child for link in step.current[:_SHORTLIST] for child in case.evidence.children.get(link.parent.id, ())]
-    alike = memories_like(case, step.memory.text, _SHORTLIST, lambda other: case.history.ending(other) is not None)
+    alike = memories_like(case, step.memory.text, _SHORTLIST, lambda other: other.id in deleted)
     return [
         (other, ending.row)
         for other in {other.id: other for other in (*siblings, *alike)}.values()
         if other.id != step.memory.id and not other.superseded_by and compatible(other.scope, step.memory.scope)
         if (ending := case.history.ending(other)) and (ending.row is None or ending.row.action == "delete")
     ]
+
+
+@once_per_case
+def _deleted(case: Case) -> set[str]:
+    return {memory.id for _, memory in case.evidence.retired if not memory.superseded_by}
 
 
 def _is_same_fact(case: Case, deleted: Memory, step: Step) -> bool:

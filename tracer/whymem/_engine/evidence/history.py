@@ -137,12 +137,16 @@ class History:
         return [replace(memory, text=text) for text in sorted(texts)]
 
     def version_at(self, memory: Memory, moment: datetime) -> Version:
-        landed = [version for version in self.versions(memory) if version.landed] or self.versions(memory)
+        if len(versions := self.versions(memory)) == 1:
+            return versions[0]
+        landed = [version for version in versions if version.landed] or versions
         return next((version for version in reversed(landed) if not surely_before(moment, version.since)), landed[0])
 
     def version_of(self, memory: Memory, moment: datetime) -> Version:
         """The version with this memory's text: the last one begun by the moment, else the first."""
-        same = [version for version in self.versions(memory) if _same(version.text, memory.text)]
+        if len(versions := self.versions(memory)) == 1 and versions[0].text == memory.text:
+            return versions[0]
+        same = [version for version in versions if _same(version.text, memory.text)]
         begun = [version for version in same if not surely_before(moment, version.since)]
         return begun[-1] if begun else same[0] if same else Version(memory.text, memory.at)
 

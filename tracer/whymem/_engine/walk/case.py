@@ -45,6 +45,8 @@ class Case(Struct, frozen=True, kw_only=True, eq=False):
     """The embedder that the user named, which can also check a stored vector."""
     skims: bool = False
     """Whether a memory's rivals are wanted only if words are sure of one. Such a case cannot show it to be intact."""
+    nearby_only: bool = False
+    """Whether a source is sought only in the thread that was going on. Such a case cannot show it to be at fault."""
     notes: tuple[str, ...] = ()
     blind_spots: tuple[str, ...] = ()
     memo: dict[object, Any] = {}

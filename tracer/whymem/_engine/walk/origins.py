@@ -225,13 +225,8 @@ def _from_words(case: Case, origins: Origins) -> list[Link]:
 
 def _likeliest_messages(case: Case, memory: Memory, written: datetime | None, recent: list[Message]) -> list[Link]:
     hinted, previous = hinted_turns(case, memory, written), previous_version(case, memory)
-    alike = messages_like(
-        case,
-        memory.text,
-        _SHORTLIST,
-        partial(could_be_source, case, memory, written),
-        until=latest_source(case, written),
-    )
+    possible, until = partial(could_be_source, case, memory, written), latest_source(case, written)
+    alike = [] if case.nearby_only else messages_like(case, memory.text, _SHORTLIST, possible, until=until)
     # Of equals, the later message is the nearer to the write.
     messages = sorted(
         distinct((*hinted, *recent, *alike)), key=lambda turn: (turn.at is not None, turn.at, turn.text), reverse=True

@@ -41,9 +41,36 @@ class Rival(Struct, frozen=True):
     """The judge's whole answer, which a person may want to change in this one place."""
 
 
-@once_per_memory
 def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     """Among the live memories of the same person, and what the agent was told later."""
+    return [] if case.skims and not _has_sure_rival(case, memory) else _read(case, memory)
+
+
+@once_per_memory
+def _has_sure_rival(case: Case, memory: Memory) -> bool:
+    return case.judge.has_sure_rival(case.lookup, _question(case, memory, on_subject(case, memory)))
+
+
+@once_per_memory
+def _read(case: Case, memory: Memory) -> list[Rival]:
+    listed = on_subject(case, memory)
+    found = [
+        other
+        for other in listed
+        if isinstance(other, Memory) and not (are_kin(case, memory, other) or _other_entities(case, memory, other))
+        if case.judge.reads_meaning or not case.lookup.are_unrelated_fields(memory.text, other.text)
+    ]
+    talk = [message for message in listed if isinstance(message, Message)]
+    return [
+        rival
+        for rival in ask_rivals(case, memory, [*in_time_order(found), *in_time_order(talk)])
+        if not (isinstance(rival.record, Memory) and said_together(case, memory, rival.record))
+    ]
+
+
+@once_per_memory
+def on_subject(case: Case, memory: Memory) -> list[Memory | Message]:
+    """The shortlist of a memory's rivals."""
     if is_heading(memory.text):
         return []
     written = case.history.version_of(memory, case.moment).since
@@ -51,17 +78,20 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     sources = {link.parent.id: link.parent for link in find_origins(case, memory).links}
     talk_has_no_owner = any(isinstance(source, Message) and not source.scope for source in sources.values())
 
-    def contends(other: Memory) -> bool:
-        return other.id != memory.id and _same_person(case, memory, other) and _may_contend(case, other)
+    # Most candidates have the memory's very scope.
+    usual = memory.scope if memory.scope and case.evidence.is_own(memory) else object()
 
-    def is_earlier(other: Memory) -> bool:
-        return surely_before(other.at, written)
+    def contends(other: Memory) -> bool:
+        theirs = other.scope == usual or _same_person(case, memory, other)
+        return theirs and other.id != memory.id and _may_contend(case, other)
 
     def is_later_talk(message: Message) -> bool:
-        later = surely_before(learned, message.at) or (not surely_before(message.at, learned) and may_follow(message))
-        later = later and case.is_past(message) and message.id not in sources
-        theirs = (talk_has_no_owner and not message.scope) or _same_person(case, memory, message)
-        return later and theirs and message.role not in ("assistant", "system")
+        if surely_before(message.at, learned) or message.role in ("assistant", "system") or message.id in sources:
+            return False
+        theirs = (
+            message.scope == usual or (talk_has_no_owner and not message.scope) or _same_person(case, memory, message)
+        )
+        return theirs and (surely_before(learned, message.at) or may_follow(message)) and case.is_past(message)
 
     def may_follow(message: Message) -> bool:
         """Where times are missing or tied, only its place in a source's thread shows that a message came first."""
@@ -74,36 +104,25 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
     found = listed(
         memories,
         partial(search, _LATER_MEMORIES),
-        lambda other: not is_earlier(other) and contends(other),
+        lambda other: not surely_before(other.at, written) and contends(other),
         since=written,
     )
     found += listed(
         memories,
         partial(search, _EARLIER_MEMORIES),
-        lambda other: is_earlier(other) and contends(other),
+        lambda other: surely_before(other.at, written) and contends(other),
         whole=8,
         until=written,
     )
     if case.judge.reads_meaning:
         # Words could say nothing of a neighbour that shares none, so the vectors are not fetched for them.
         found += nearest_by_vector(case, memory, _NEIGHBOURS, contends)
-    else:
-        found = [other for other in found if not case.lookup.are_unrelated_fields(memory.text, other.text)]
-    found = [other for other in found if not (are_kin(case, memory, other) or _other_entities(case, memory, other))]
     search = partial(case.lookup.on_subject, "message", memory.text, _MESSAGES)
     talk = listed(
         case.evidence.messages, search, is_later_talk, whole=_WHOLE_MESSAGES, since=learned, until=case.moment
     )
     talk += [message for message in _never_stored(case) if is_later_talk(message)][-_UNSTORED:]
-    talk = [message for message in talk if not (case.answer and message.text == case.answer.question)]
-    if case.skims and not case.judge.has_sure_rival(case.lookup, _question(case, memory, [*found, *talk])):
-        return []
-    rivals = ask_rivals(case, memory, [*in_time_order(found), *in_time_order(talk)])
-    return [
-        rival
-        for rival in rivals
-        if not (isinstance(rival.record, Memory) and said_together(case, memory, rival.record))
-    ]
+    return [*found, *(message for message in talk if not (case.answer and message.text == case.answer.question))]
 
 
 def learned_at(case: Case, memory: Memory) -> datetime | None:

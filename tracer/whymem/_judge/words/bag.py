@@ -1,7 +1,7 @@
 """Looking for a token among others, in any of its forms."""
 
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from whymem._judge.words.lexicon import Lexicon
 from whymem._judge.words.tokens import Kind, Token, same_value
@@ -76,24 +76,18 @@ class Sought:
         return [0.0 if lacks(keys) else find(token)[0] for token, keys in self._keyed]
 
 
-@lru_cache(maxsize=1 << 16)
 def akin(first: str, second: str) -> bool:
     """Whether two stems look like forms of one word, or one is part of the other's compound.
 
     Any two that are must share one of their `MatchKeys`.
     """
-    short, long = sorted((first, second), key=len)
-    if short[0] in "#@" or long[0] in "#@":
-        return False
+    short, long = (first, second) if len(first) <= len(second) else (second, first)
     if short >= "\u3000":
         return len(short) > 1 and (short in long or (short >= "\uac00" and short[:2] == long[:2]))
-    if len(short) < 4:
+    if (size := len(short)) < 4 or short[0] in "#@" or long[0] in "#@":
         return False
-    if long.startswith(short):
+    if long.startswith(short[: min(size, max(5, size - 2))]):
         return True
-    if len(long) >= len(short) + 4 and long.endswith(short):
-        return len(short) > 4 or len(long) >= 9
-    if long == f"un{short}":
-        return True
-    shared = next(place for place, (one, other) in enumerate(zip(short, long, strict=False)) if one != other)
-    return shared >= 5 and shared >= len(short) - 2
+    if not long.endswith(short):
+        return False
+    return size > 4 or len(long) >= 9 if len(long) >= size + 4 else long == f"un{short}"

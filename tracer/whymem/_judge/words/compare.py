@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 from itertools import pairwise, takewhile
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -95,8 +96,13 @@ class Comparison:
     def slots(self) -> tuple[list[Token], list[Token]]:
         """What competes for one place: values of one kind, else opposites, else names, else the words in one gap."""
         ours = self.ours + self.given_up
-        for rivals in (_rival_values, lambda one, other: opposed(one, other, self.matcher), self._both_names):
-            first = [one for one in ours if any(rivals(one, other) for other in self.theirs)]
+        opposites = self.matcher.lexicon.opposites
+        for may_fill, rivals in (
+            (attrgetter("is_value"), _rival_values),
+            (lambda one: one.term in opposites, lambda one, other: opposed(one, other, self.matcher)),
+            (self.matcher.is_name, lambda _, other: self.matcher.is_name(other)),
+        ):
+            first = [one for one in filter(may_fill, ours) if any(rivals(one, other) for other in self.theirs)]
             first = [one for one in first if one not in self.opening] or first
             if first:
                 return first, [other for other in self.theirs if any(rivals(one, other) for one in first)]
@@ -113,7 +119,7 @@ class Comparison:
     @property
     def same_frame(self) -> bool:
         """Whether they are one sentence but for the slot."""
-        return bool(self.slots[0] and self.subject) and sum(map(len, self.rest)) <= 1 and not self.narrowed
+        return bool(self.subject and self.slots[0]) and sum(map(len, self.rest)) <= 1 and not self.narrowed
 
     @cached_property
     def narrowed(self) -> bool:
@@ -218,9 +224,6 @@ class Comparison:
         dated = self.newer.cues("relative_times")
         others = [token for token in theirs if not is_date(token) and not any(a <= token.start < b for a, b in dated)]
         return stative and named and len(ours) == 1 and not others and names_a_change(self.newer)
-
-    def _both_names(self, one: Token, other: Token) -> bool:
-        return self.matcher.is_name(one) and self.matcher.is_name(other)
 
     def _same_gap(self, ours: list[Token], theirs: list[Token]) -> bool:
         def edges(text: Text, run: list[Token]) -> tuple[str | None, str | None]:

@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from whymem._judge.words.numbers import month_token
-from whymem._judge.words.text import Text
+from whymem._judge.words.text import Text, once_per_text
 from whymem._judge.words.tokens import Kind, Token, same_value
 
 _NEAR_DAYS = 62
@@ -13,13 +13,18 @@ def exact_days(text: Text, at: datetime | None) -> list[date]:
     """The days that the text names by their distance from the day it was said."""
     if at is None or not 2 < at.year < 9990:
         return []
+    return [at.date() + timedelta(offset) for offset in _day_offsets(text)]
+
+
+@once_per_text
+def _day_offsets(text: Text) -> list[int]:
     phrases, offsets = text.lexicon.day_offsets
-    return [at.date() + timedelta(offsets[text.folded[start:end]]) for start, end in phrases.spans(text.folded)]
+    return [offsets[text.folded[start:end]] for start, end in phrases.spans(text.folded, text.words)]
 
 
 def implied_dates(text: Text, at: datetime | None) -> list[Token]:
     """Every day, weekday, month and year that the text's relative dates could mean."""
-    if at is None or not 2 < at.year < 9990:
+    if at is None or not 2 < at.year < 9990 or not (text.whole.values or _day_offsets(text)):
         return []
     today = at.date()
     days = exact_days(text, at)
@@ -34,7 +39,7 @@ def implied_dates(text: Text, at: datetime | None) -> list[Token]:
 
 def has_relative_date(text: Text) -> bool:
     weekday = any(token.kind is Kind.WEEKDAY for token in text.whole.values)
-    return weekday or bool(text.cues("relative_times") or text.lexicon.day_offsets[0].spans(text.folded))
+    return weekday or bool(text.cues("relative_times") or _day_offsets(text))
 
 
 def counted_from_import(memory: Text, source: Text, said: datetime, imported: datetime) -> list[Token]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from whymem._judge.questions import Distortion
 from whymem._judge.words.bag import Bag
@@ -27,21 +27,8 @@ def find_distortion(
     memory: Text, sources: Sequence[SourceText], matcher: Matcher, said_elsewhere: Callable[[Token], bool]
 ) -> Distortion | None:
     """The first way in which the memory misstates its sources, best source first. Leaving out is not misstating."""
-    known = Bag(
-        [token for source in sources for text in (source.text, *source.around) for token in text.tokens],
-        matcher.lexicon,
-    )
-    dates = [token for source in sources for token in implied_dates(source.text, source.at)]
-    # Extractors often stamp a memory with the day of the talk.
-    dates += [token for source in sources if source.at for token in date_tokens(source.at.date())[:3]]
-    dated = Bag(dates, matcher.lexicon)
-    added = [
-        token
-        for token in matcher.content(memory)
-        if not known.has(token) and not (_may_be_date(token) and dated.has(token))
-    ]
-    added = [token for token in added if not (_spoken_time(token, known) or _abbreviated(token, sources))]
-    for number, source in enumerate(sources):
+    added = _added(memory, sources, matcher)
+    for number, source in enumerate(sources if added else ()):
         if swap := _swap(memory, added, source, matcher, said_elsewhere):
             return Distortion(swap[0], number, surfaces(swap[1]), surfaces(swap[2]))
     if len(sources) == 1 and (
@@ -66,6 +53,24 @@ def find_distortion(
         ):
             return found[0]
     return None
+
+
+def _added(memory: Text, sources: Sequence[SourceText], matcher: Matcher) -> list[Token]:
+    """The memory's values, names and words with an opposite that come from nowhere in its sources."""
+    opposites, said = matcher.lexicon.opposites, sources[0].text.whole
+    words = (token for token in matcher.content(memory) if token.is_key or token.leads or token.term in opposites)
+    if not (added := list(filterfalse(said.has, words))):
+        return []
+    known = Bag(
+        [token for source in sources for text in (source.text, *source.around) for token in text.tokens],
+        matcher.lexicon,
+    )
+    dates = [token for source in sources for token in implied_dates(source.text, source.at)]
+    # Extractors often stamp a memory with the day of the talk.
+    dates += [token for source in sources if source.at for token in date_tokens(source.at.date())[:3]]
+    dated = Bag(dates, matcher.lexicon)
+    added = [token for token in added if not known.has(token) and not (_may_be_date(token) and dated.has(token))]
+    return [token for token in added if not (_spoken_time(token, known) or _abbreviated(token, sources))]
 
 
 def _swap(
@@ -109,6 +114,8 @@ def _swap(
 
 def _ruled_out(memory: Text, source: Text) -> Distortion | None:
     """The memory keeps the very value that its source rejects in favour of another: "Thursday, not Tuesday"."""
+    if not memory.whole.values:
+        return None
     rejected = [token for denial in source.denials for token in denial[:1] if token.is_value]
     for value in rejected if not memory.is_negative_at(memory.tokens) else ():
         others = [token for token in source.stated.values if comparable(value, token) and token not in rejected]
@@ -119,7 +126,7 @@ def _ruled_out(memory: Text, source: Text) -> Distortion | None:
 
 def _miscounted(memory: Text, source: Text) -> Distortion | None:
     """The source counts a thing once, and the memory counts it by another of the source's numbers."""
-    if source.negations or source.cues("changes") or source.cues("past") or source.cues("arithmetic"):
+    if not memory.whole.values or source.negations or any(map(source.cues, ("changes", "past", "arithmetic"))):
         return None
     for ours in (token for token in memory.tokens if token.plural and source.whole.has(token)):
         theirs = [token for token in source.stated.values if token.noun == ours.noun]
@@ -130,7 +137,7 @@ def _miscounted(memory: Text, source: Text) -> Distortion | None:
 
 def _crossed(memory: Text, source: Text, matcher: Matcher) -> Distortion | None:
     """The source gives two things a value each, and the memory gives one thing the other's."""
-    if source.negations or source.cues("changes") or source.cues("past") or source.cues("replacing"):
+    if not memory.whole.values or source.negations or any(map(source.cues, ("changes", "past", "replacing"))):
         return None
     subject = [token for token in matcher.content(memory) if not token.is_value]
     own = {
@@ -310,9 +317,9 @@ def _doubted(text: Text, start: int, end: int, shared: list[Token]) -> set[str]:
 def _flipped(memory: Text, number: int, source: SourceText, matcher: Matcher) -> Distortion | None:
     """One side denies what the other affirms. Any word of its own on the affirming side might carry the denial."""
     text, lexicon = source.text, matcher.lexicon
-    shared = taken(memory, source, matcher)
-    if not bears_out(memory, source, matcher):
+    if not (text.negations or memory.negations) or not bears_out(memory, source, matcher):
         return None
+    shared = taken(memory, source, matcher)
 
     def bare(affirming: Text, other: Text) -> bool:
         rest = [token for token in matcher.content(affirming) if not other.whole.has(token)]
@@ -357,8 +364,10 @@ def _bound_turned(memory: Text, number: int, source: SourceText, matcher: Matche
 
 
 def _bound(text: Text) -> tuple[str, str] | None:
+    if len(text.whole.values) != 1 or text.negations:
+        return None
     found = [(name, span) for name in ("upper_bounds", "lower_bounds") for span in text.cues(name)]
-    if len(found) != 1 or len(text.whole.values) != 1 or text.negations:
+    if len(found) != 1:
         return None
     return found[0][0], text.folded[found[0][1][0] : found[0][1][1]]
 

@@ -24,6 +24,7 @@ _MOST_WORDS_KEPT = 300_000
 _ALWAYS_LISTED = 6
 _FAR_BEHIND = 0.5
 _MANY = 1000
+_SEARCHES_KEPT = 128
 _RARE = 60
 _COMMONEST = 20
 """A word in one text of so many."""
@@ -48,7 +49,7 @@ class Index:
         self._places: dict[str, Set[int]] = {}
         self._related: dict[str, list[str]] = {}
         self._intersections: dict[tuple[int, int], Set[int]] = {}
-        self._last_search: tuple[Query, Ranking] | None = None
+        self._searches: dict[Query, Ranking] = {}
 
     def places(self, term: str) -> Set[int]:
         """The texts that hold exactly this term."""
@@ -104,11 +105,12 @@ class Index:
         return listed
 
     def _ranking(self, weighted: Query) -> Ranking:
-        # A search is often repeated at once with another filter.
-        if (last := self._last_search) and last[0] == weighted:
-            return last[1]
-        ranked = self._ranked([(weight, list(self._holders(token))) for token, weight in weighted])
-        self._last_search = (weighted, ranked)
+        # A search is often repeated soon with another filter.
+        if (ranked := self._searches.get(weighted)) is None:
+            if len(self._searches) >= (_SEARCHES_KEPT if self.bounded else 1):
+                del self._searches[next(iter(self._searches))]
+            holders = [(weight, list(self._holders(token))) for token, weight in weighted]
+            ranked = self._searches[weighted] = self._ranked(holders)
         return ranked
 
     def _ranked(self, holders: Holders) -> Ranking:

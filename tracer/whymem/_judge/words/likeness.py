@@ -60,7 +60,7 @@ def is_verbatim(matcher: Matcher, first: str, second: str) -> bool:
 def is_duplicate(matcher: Matcher, one: str, other: str, query: str | None) -> bool:
     first, second = matcher.text(one), matcher.text(other)
     ours, theirs = extra_words(first, second, matcher), extra_words(second, first, matcher)
-    shared = [token for token in matcher.content(first) if second.whole.has(token)]
+    shared = list(filter(second.whole.has, matcher.content(first)))
     if not shared or (any(token.is_key for token in ours) and any(token.is_key for token in theirs)):
         return False
     if (

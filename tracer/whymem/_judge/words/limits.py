@@ -54,7 +54,10 @@ def _context(taken: Taken) -> Text:
 
 
 def _cue(text: Text, *lists: str) -> tuple[str, ...]:
-    return tuple(text.folded[start:end] for name in lists for start, end in text.cues(name))[:1]
+    for name in lists:
+        for start, end in text.cues(name):
+            return (text.folded[start:end],)
+    return ()
 
 
 def _occasion(memory: Text, taken: Taken, *, rule: bool) -> LostLimit | None:
@@ -90,6 +93,8 @@ def _closing_this(source: Text) -> tuple[str, ...]:
 
 def _maybe(matcher: Matcher, memory: Text, taken: Taken) -> LostLimit | None:
     context = _context(taken)
+    if not _cue(context, "hedges", "undecided"):
+        return None
     # The subject may be in one sentence, and all that the memory says of it in the next.
     texts = map(matcher.text, sentences(context.source))
     source = max(

@@ -58,14 +58,24 @@ def _takes_back(matcher: Matcher, old: Text, new: Text, news: Text) -> bool:
         return False
     if _signs(old).values and (told.values or _signs(new).values):
         return True
-    if not _signs(old).names or (_is_all_past(old) and _is_all_past(new) and not _has_target(new)):
+    return _signs(old).names and (_may_end_a_name(matcher, old, news) or _may_give_another_name(matcher, old, new))
+
+
+def _may_end_a_name(matcher: Matcher, old: Text, news: Text) -> bool:
+    """Whether the news has a word that points to the older text, which tells how things are."""
+    shared = () if is_past(old) else (token for token in matcher.content(old) if token.term in news.whole.by_term)
+    return any(matcher.is_rare(token) or len(matcher.memories.places(token.term)) <= 2 for token in shared)
+
+
+def _may_give_another_name(matcher: Matcher, old: Text, new: Text) -> bool:
+    if _has_target(new):
+        return _shared(matcher, old, new) > 1 or _is_alike(matcher, old, new)
+    if _is_all_past(old) and _is_all_past(new):
         return False
-    telling = (token for token in matcher.content(old) if _may_be_name(token) or matcher.is_rare(token))
-    return (
-        any(token.term in news.whole.by_term for token in telling)
-        or _shared(matcher, old, new) > 1
-        or _is_alike(matcher, old, new)
-    )
+    if (_signs(old).defines or _signs(new).defines) and _shared(matcher, old, new) > 1:
+        return True
+    ours = _other_words(matcher, old, new)
+    return ours <= 1 and ours + _other_words(matcher, new, old) <= 1
 
 
 def _rejects(matcher: Matcher, text: Text, other: Text) -> bool:
@@ -86,11 +96,15 @@ def _opens_alike(matcher: Matcher, old: Text, new: Text) -> bool:
 
 def _is_alike(matcher: Matcher, old: Text, new: Text) -> bool:
     """Whether some sentence of the older has little that the newer lacks, beside names and values."""
+    return _has_address(old) or _other_words(matcher, old, new) <= _MOST_OTHER_WORDS
+
+
+def _other_words(matcher: Matcher, text: Text, other: Text) -> int:
+    """The fewest plain words that a sentence of the text has, and the other lacks."""
     opposites = matcher.lexicon.opposites
-    return _has_address(old) or any(
-        sum(not (_may_be_name(token) or token.term in opposites) for token in extra_words(part, new, matcher))
-        <= _MOST_OTHER_WORDS
-        for part in _parts(old)
+    return min(
+        sum(not (_may_be_name(token) or token.term in opposites) for token in extra_words(part, other, matcher))
+        for part in _parts(text)
     )
 
 

@@ -207,26 +207,25 @@ def _sentences_taken(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> 
 def _in_doubt(matcher: Matcher, memory: Text, asked: SourcesQuestion, taken: list[Text]) -> bool:
     """Whether something short of a plain misstatement keeps words from calling a memory faithful."""
     turns = [turn for source in asked.candidates for turn in (*source.before, source, *source.after)]
-    tokens = [
-        token
-        for turn in turns
-        for token in (*matcher.text(turn.text).tokens, *implied_dates(matcher.text(turn.text), turn.at))
-    ]
-    known, content = Bag(tokens, matcher.lexicon), matcher.content(memory)
-    # Dates are resolved and numbers worked out, so only a value with nothing of its kind to come from is doubted.
-    if any(token.is_value and not is_date(token) and not known.has(token) for token in content) and not known.values:
-        return True
-    if taken and _other_count(
-        memory,
-        taken[0],
-        [matcher.text(turn.text) for turn in turns if len(matcher.shared_words(memory, matcher.text(turn.text))) > 1],
-    ):
-        return True
+    read, content = [matcher.text(turn.text) for turn in turns], matcher.content(memory)
+    dates = [token for text, turn in zip(read, turns, strict=True) for token in implied_dates(text, turn.at)]
+    bags = [text.whole for text in read] + ([Bag(dates, matcher.lexicon)] if dates else [])
+
+    def is_known(token: Token) -> bool:
+        return any(bag.has(token) for bag in bags)
+
+    if any(token.is_value and not is_date(token) for token in memory.tokens):
+        # Dates are resolved and numbers worked out, so only a value with nothing of its kind to come from is doubted.
+        if not any(bag.values for bag in bags) and any(token.is_value and not is_date(token) for token in content):
+            return True
+        on_topic = [text for text in read if len(matcher.shared_words(memory, text)) > 1]
+        if taken and _other_count(memory, taken[0], on_topic):
+            return True
     if not taken:
         main = matcher.text(asked.candidates[0].text)
-        return sum(map(known.has, content)) < _LITTLE * len(content) and matcher.share(main, memory) < _BEARS_OUT
+        return sum(map(is_known, content)) < _LITTLE * len(content) and matcher.share(main, memory) < _BEARS_OUT
     # That both speak of one person shows nothing of what the memory says about them.
-    if len(content) > 2 and matcher.is_name(content[0]) and not any(map(known.has, content[1:])):
+    if len(content) > 2 and matcher.is_name(content[0]) and not any(map(is_known, content[1:])):
         return True
     parent = asked.candidates[0].is_memory
     # A rule that was distilled from a prohibition, and prohibits nothing.
@@ -252,6 +251,8 @@ def _other_count(memory: Text, source: Text, on_topic: list[Text]) -> bool:
 
 def _may_be_flipped(matcher: Matcher, memory: Text, source: Text) -> bool:
     """A memory in the past tense tells of what was asked, and need not repeat its denial."""
+    if not (source.negations or memory.negations):
+        return False
     flipped = denies(source, memory, matcher) or denies(memory, source, matcher)
     both = memory.is_negative_at(memory.tokens) and source.is_negative_at(source.tokens)
     return flipped and not both and len(Comparison(matcher, source, memory).theirs) <= 1 and not is_past(memory)
@@ -260,8 +261,10 @@ def _may_be_flipped(matcher: Matcher, memory: Text, source: Text) -> bool:
 def _swap(matcher: Matcher, memory: Text, source: Text, index: int) -> Distortion | None:
     """The memory is its source with one word for another, which may or may not mean the same."""
     pair = Comparison(matcher, source, memory)
+    if not pair.same_frame:
+        return None
     first, second = pair.slots
-    if not pair.same_frame or any(pair.rest) or first[0].is_value or len(first) != len(second):
+    if any(pair.rest) or first[0].is_value or len(first) != len(second):
         return None
     # Between a subject and the very detail that was said, another word is another verb for the same thing.
     detail = [token for token in pair.shared if token.place > first[-1].place]
@@ -277,7 +280,7 @@ def _wrong_part(matcher: Matcher, memory: Text, source: Text, index: int) -> Dis
     """The memory has the source's words, but in each other's places, or from what it says of the past or of another."""
     if crossed(memory, source):
         return Distortion("other", index)
-    used = [token for token in matcher.content(source) if memory.whole.has(token)]
+    used = list(filter(memory.whole.has, matcher.content(source)))
     current = {token.term for token in current_tokens(source)}
     former = [token for token in used if token.is_key and token.term not in current]
     if former and not (is_past(memory) or marks_change(memory) or memory.negations):

@@ -35,7 +35,7 @@ class Text:
         """What the text says, leaving out what it only asks."""
         if self.asks:
             self.stated = Bag([token for token in self.tokens if not self.clauses[token.clause].asks], lexicon)
-        self._words = words_of(self.folded)
+        self.words = words_of(self.folded)
         self._cues: dict[str, list[tuple[int, int]]] = {}
         self.memo: dict[object, Any] = {}
 
@@ -43,7 +43,7 @@ class Text:
         """Where the phrases of one of the language's lists occur."""
         found = self._cues.get(name)
         if found is None:
-            found = self._cues[name] = phrases(self.lexicon, name).spans(self.folded, self._words) or _NOWHERE
+            found = self._cues[name] = phrases(self.lexicon, name).spans(self.folded, self.words) or _NOWHERE
         return found
 
     def clause_at(self, position: int) -> int:

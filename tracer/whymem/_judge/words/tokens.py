@@ -15,7 +15,7 @@ class Kind(Enum):
 
 
 VALUES = frozenset({Kind.CODE, Kind.NUMBER, Kind.MONTH, Kind.WEEKDAY})
-_WORD, _NAME = Kind.WORD, Kind.NAME
+_WORD, _NAME, _CODE = Kind.WORD, Kind.NAME, Kind.CODE
 
 
 class Token(Struct, gc=False, eq=False):
@@ -72,7 +72,9 @@ def same_value(first: Token, second: Token) -> bool:
     if (first.unit and second.plural) or (second.unit and first.plural):
         return False
     # The model P25 is not 25 seats.
-    if any(one.kind is Kind.CODE and (other.unit or other.plural) for one, other in ((first, second), (second, first))):
+    if (first.kind is _CODE and (second.unit or second.plural)) or (
+        second.kind is _CODE and (first.unit or first.plural)
+    ):
         return first.term == second.term
     return first.term == second.term or first.term in second.forms or second.term in first.forms
 
