@@ -5,7 +5,7 @@ import json
 from datetime import UTC, datetime
 
 from support.mem0_stores import FIXTURES, store
-from whymem._engine.replay import replay
+from whymem._engine.replay.ranking import replay
 from whymem._model.request import ReplayOptions
 from whymem._stores.reader import Reader
 from whymem.adapter._contract import Selection

@@ -4,10 +4,11 @@ import difflib
 import os
 import re
 import tomllib
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import msgspec
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
 
 from whymem.adapter import Location, StoreError, parse_time
 from whymem.adapter.files import read_text
@@ -15,7 +16,17 @@ from whymem.adapter.sql import SCHEMES, Database, database
 from whymem_adapters.mapping.spec import ENTRY_KINDS, Entry
 
 _TOP_KEYS = ("url", "url_env", *sorted(ENTRY_KINDS))
-_ENTRY_KEYS = tuple(key for key in Entry.__struct_fields__ if key != "kind")
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    sql: Annotated[str, StringConstraints(min_length=1)]
+    name: Annotated[str, StringConstraints(pattern=r"^[\w-]+$")] | None = None
+    complete: bool | None = None
+    since: Annotated[datetime, BeforeValidator(parse_time)] | None = None
+    reason: str | None = None
+    needs_store: bool | None = None
 
 
 def read_mapping(path: Path) -> tuple[Database, list[Entry]]:
@@ -40,33 +51,29 @@ def _entries(path: Path, kind: str, value: Any) -> list[Entry]:
     tables = value if isinstance(value, list) else [value]
     for number, table in enumerate(tables, 1):
         try:
-            entries.append(_entry(kind, table))
-        except ValueError as error:
+            entries.append(Entry(kind=kind, **dict(_Table.model_validate(table))))
+        except ValidationError as error:
             which = f"`[[{kind}]]` entry {number}" if len(tables) > 1 else f"the `[[{kind}]]` entry"
-            raise StoreError(f"{path}, {which}: {error}") from None
+            raise StoreError(f"{path}, {which}: {_explain(error)}") from None
     return entries
 
 
-def _entry(kind: str, table: Any) -> Entry:
-    """Raises ValueError. This uses msgspec, since pydantic's model layer would slow the start of every trace."""
-    if not isinstance(table, dict):
-        raise ValueError("it is not a table; write the kind in double brackets, and `sql = ...` under it")
-    for key in sorted(table.keys() - set(_ENTRY_KEYS)):
-        misplaced = f"`{key}` belongs at the top of the file, above the first entry"
-        raise ValueError(misplaced if key in ("url", "url_env") else _unknown(key, _ENTRY_KEYS))
-    if table.get("sql", "") == "":
-        raise ValueError("it has no `sql`; add one")
-    if isinstance(name := table.get("name"), str) and not re.fullmatch(r"[\w-]+", name):
-        raise ValueError(f'bad `name` {name!r}: use only letters, digits, `_` and `-`, as in `name = "team_notes"`')
-    try:
-        since = parse_time(table["since"]) if "since" in table else None
-    except ValueError as error:
-        raise ValueError(f"bad `since`: {error}") from None
-    try:
-        return msgspec.convert({**table, "kind": kind, "since": since}, Entry)
-    except msgspec.ValidationError as error:
-        problem, _, key = str(error).partition(" - at `$.")
-        raise ValueError(f"bad `{key}: {problem.replace(' | null', '')}") from None
+def _explain(error: ValidationError) -> str:
+    # A misspelt key also leaves the right one missing, and is the better thing to name.
+    first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
+    if not first["loc"]:
+        return "it is not a table; write the kind in double brackets, and `sql = ...` under it"
+    key, problem = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
+    match first["type"]:
+        case "extra_forbidden" if key in ("url", "url_env"):
+            return f"`{key}` belongs at the top of the file, above the first entry"
+        case "extra_forbidden":
+            return _unknown(key, tuple(_Table.model_fields))
+        case "missing" | "string_too_short":
+            return "it has no `sql`; add one"
+        case "string_pattern_mismatch":
+            return f'bad `name` {first["input"]!r}: use only letters, digits, `_` and `-`, as in `name = "team_notes"`'
+    return f"bad `{key}`: {problem[:1].lower()}{problem[1:]}"
 
 
 def _unknown(key: str, known: tuple[str, ...]) -> str:

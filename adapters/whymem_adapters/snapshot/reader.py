@@ -35,7 +35,7 @@ _BLOCK_OF = "FROM block WHERE first <= ? ORDER BY first DESC LIMIT 1"
 
 
 class SnapshotAdapter(Adapter):
-    is_copy = True
+    is_copy = exclusive = True
     """A search of a folder passes over a snapshot when it finds a live store too."""
 
     def __init__(self, path: Path) -> None:

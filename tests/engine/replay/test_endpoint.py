@@ -8,7 +8,8 @@ import pytest
 
 from support.mem0_stores import read, store
 from support.replays import VECTORS, refusal, replayed
-from whymem._engine.replay import check_vectors, checking, endpoint, loading
+from whymem._engine.replay import checking, endpoint, loading
+from whymem._engine.replay.checking import check_vectors
 from whymem._engine.replay.embedder import EmbedderError
 from whymem.adapter import Memory
 

@@ -7,7 +7,9 @@ import pytest
 
 from support.mem0_stores import read, store
 from support.replays import refusal, replayed
-from whymem._engine.replay import EmbedderError, check_vectors, load_embedder
+from whymem._engine.replay.checking import check_vectors
+from whymem._engine.replay.embedder import EmbedderError
+from whymem._engine.replay.loading import load_embedder
 from whymem._engine.replay.local import model_files
 from whymem._model.request import ReplayOptions
 

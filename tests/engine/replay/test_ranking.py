@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from support.mem0_stores import FIXTURES, read, store, stores, the
 from support.replays import DINNER, VECTORS, VECTORS_FILE, refusal, replayed
-from whymem._engine.replay import check_vectors, load_embedder
+from whymem._engine.replay.checking import check_vectors
+from whymem._engine.replay.loading import load_embedder
 from whymem._model.request import ReplayOptions
 from whymem.adapter import Memory
 

@@ -27,7 +27,7 @@ from whymem._audit.groups import Groups
 from whymem._audit.model import AuditFinding, AuditResult, Check, Key
 from whymem._audit.review import Review
 from whymem._engine.evidence.preloaded import PreloadedSource, Progress
-from whymem._engine.replay import load_embedder
+from whymem._engine.replay.loading import load_embedder
 from whymem._engine.tracer import Tracer
 from whymem._model.causes import CAUSES
 from whymem._model.plurals import counted

@@ -1,5 +1,6 @@
 """The `whymem` command. A subcommand's module is imported only when it runs."""
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -127,14 +128,26 @@ def run() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Reading a slice makes many objects and no cycles, so the collector's usual pace only costs time.
     gc.set_threshold(1_000_000, 20, 20)
+    status: list[int] = []
+    # Registered first, it runs after every other exit handler.
+    atexit.register(_leave, status)
     try:
         main(prog_name="whymem")
+    except SystemExit as end:
+        status += [end.code] if isinstance(end.code, int) else []
+        raise
     except OSError as error:
         # The top-level --help and --version, or an error message that cannot be written itself.
         _drop_output()
         with contextlib.suppress(OSError):
             click.echo(f"error: cannot write the output: {error.strerror or error}", err=True)
         sys.exit(Exit.CANNOT_RUN)
-    finally:
-        # Or else Python goes over every object several times on its way out.
-        gc.freeze()
+
+
+def _leave(status: list[int]) -> None:
+    """End the process without freeing each object first, which takes a twelfth of a short trace."""
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        if status:
+            os._exit(status[0])

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+# These are compiled on first use, which most traces never come to.
 _UUID = r"(?P<uuid>[0-9a-f]{8})-[0-9a-f]{4}-[345][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
 _HASH = r"(?P<hash>[0-9a-f]{12})(?:[0-9a-f]{52}|[0-9a-f]{28}|(?![167])[0-9a-f]{20})"
-_RANDOM = re.compile(rf"(?<![0-9a-z])(?:{_UUID}|{_HASH})(?![0-9a-z])", re.IGNORECASE)
-_SHORTENED = re.compile(r"(?<![0-9a-z])[0-9a-f]{8}(?:[0-9a-f]{4})?(?![0-9a-z])", re.IGNORECASE)
+_RANDOM = rf"(?i)(?<![0-9a-z])(?:{_UUID}|{_HASH})(?![0-9a-z])"
+_SHORTENED = r"(?i)(?<![0-9a-z])[0-9a-f]{8}(?:[0-9a-f]{4})?(?![0-9a-z])"
 _CUT = re.compile(r"(\S{8})(?:…|\.\.\.)(\S{0,8})")
 _QUOTED = r'(?<!\w)"[^"\n]*"'
 _FEWEST_DIGITS = 4
@@ -15,7 +16,7 @@ _FEWEST_DIGITS = 4
 
 def short_id(key: str) -> str:
     """The id with each UUID in it cut to 8 characters, and each hash to 12."""
-    return _RANDOM.sub(_cut, key)
+    return re.sub(_RANDOM, _cut, key)
 
 
 def _cut(found: re.Match[str]) -> str:
@@ -27,7 +28,7 @@ def start_of_short_id(given: str) -> str | None:
     """What the whole id must start with, if this may be a short one."""
     if cut := _CUT.fullmatch(given):
         return cut[1]
-    found = _SHORTENED.search(given)
+    found = re.search(_SHORTENED, given)
     return given[: found.end()] if found else None
 
 

@@ -3,14 +3,12 @@
 import re
 
 # Control characters, the marks that reorder or hide text, line separators and lone surrogates.
-_UNSAFE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
-)
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 
 
 def visible(text: str) -> str:
     """The text with control characters spelled out, so that none can act on a terminal. Lines are kept."""
-    return _UNSAFE.sub(lambda found: ascii(found.group())[1:-1], text.replace("\r\n", "\n"))
+    return re.sub(_UNSAFE, lambda found: ascii(found.group())[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 160) -> str:

@@ -2,9 +2,7 @@
 
 import re
 
-_ISSUERS = re.compile(
-    r"4(\d{12}|\d{15}|\d{18})|(5[0-8]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|35\d{14,17}|6\d{15,18}|81\d{14}"
-)
+_ISSUERS = r"4(\d{12}|\d{15}|\d{18})|(5[0-8]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|35\d{14,17}|6\d{15,18}|81\d{14}"
 # Verhoeff's permutation, which is applied once more at each index.
 _VERHOEFF = (1, 5, 7, 6, 2, 8, 3, 0, 9, 4)
 
@@ -27,7 +25,7 @@ def luhn(value: str) -> bool:
 
 
 def card(value: str) -> bool:
-    return bool(_ISSUERS.fullmatch(_joined(_digits(value)))) and luhn(value)
+    return bool(re.fullmatch(_ISSUERS, _joined(_digits(value)))) and luhn(value)
 
 
 def iban(value: str) -> bool:

@@ -7,8 +7,7 @@ from pathlib import Path
 from whymem._files.location import Location
 from whymem._model.errors import StoreError, WhymemError
 from whymem._model.records import Gap
-from whymem._stores.registry import detectors
-from whymem._stores.unrecognised import is_data_file, passed_over, why_unrecognised
+from whymem._stores.registry import detectors, detectors_in_order
 from whymem.adapter._contract import Adapter
 
 _FOLDER_DEPTH = 4
@@ -29,6 +28,8 @@ def open_adapters(*stores: str) -> tuple[list[Adapter], list[Gap]]:
         if location.folder is not None:
             unrecognised |= _search_folder(location.folder, found, problems)
         if not found:
+            from whymem._stores.unrecognised import why_unrecognised
+
             reasons = [problems[0].reason] if problems else [why_unrecognised(location), *detectors()[1]]
             raise StoreError("; ".join(reasons))
         adapters += _without_copies(found, problems)
@@ -43,7 +44,7 @@ def open_adapters(*stores: str) -> tuple[list[Adapter], list[Gap]]:
 
 def _recognise(location: Location, gaps: list[Gap]) -> list[Adapter]:
     found = []
-    for name, detect in detectors()[0].items():
+    for name, detect in detectors_in_order():
         try:
             adapter = detect(location)
         except (WhymemError, MemoryError):
@@ -69,6 +70,8 @@ def _without_copies(adapters: list[Adapter], gaps: list[Gap]) -> list[Adapter]:
 
 def _search_folder(root: Path, adapters: list[Adapter], gaps: list[Gap]) -> dict[Path, Gap]:
     """Add the folder's adapters and its unreadable parts. Returns a Gap for each data file that was passed over."""
+    from whymem._stores.unrecognised import is_data_file, passed_over
+
     claimed = {os.path.realpath(path) for adapter in adapters for path in adapter.paths}
     unrecognised: dict[Path, Gap | None] = {}
     for count, path in enumerate(_entries(root, claimed, gaps)):
@@ -97,6 +100,8 @@ def _search_folder(root: Path, adapters: list[Adapter], gaps: list[Gap]) -> dict
 
 
 def _entries(folder: Path, claimed: set[str], gaps: list[Gap]) -> Iterator[Path]:
+    from whymem._stores.unrecognised import is_data_file
+
     if os.path.realpath(folder) in claimed:
         return
     # A link back to this folder must not have it searched again.

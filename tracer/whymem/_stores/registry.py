@@ -1,8 +1,8 @@
 """The adapters that are installed, found through their entry points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
-from importlib import metadata
+from importlib import import_module
 
 from whymem._files.location import Location
 from whymem.adapter._contract import Adapter
@@ -10,9 +10,17 @@ from whymem.adapter._contract import Adapter
 Detector = Callable[[Location], Adapter | None]
 
 
+def detectors_in_order() -> Iterator[tuple[str, Detector]]:
+    """Snapshots are our own files, and come first. Loading the entry points takes a sixth of a short trace."""
+    yield "snapshot", import_module("whymem_adapters.snapshot").detect
+    yield from detectors()[0].items()
+
+
 @cache
 def detectors() -> tuple[dict[str, Detector], list[str]]:
     """Each registered `detect` function by name, and a message for each that does not load."""
+    from importlib import metadata
+
     found: dict[str, Detector] = {}
     broken = []
     for entry in metadata.entry_points(group="whymem.adapters"):

@@ -12,7 +12,8 @@ from whymem._audit.model import AuditFinding, Check
 from whymem._engine.diagnose.finding import cite
 from whymem._engine.diagnose.vectors import bad_vector, foreign_vector, shared_vector, vector_fault
 from whymem._engine.evidence.preloaded import PreloadedSource
-from whymem._engine.replay import Embedder, check_vectors
+from whymem._engine.replay.checking import check_vectors
+from whymem._engine.replay.embedder import Embedder
 from whymem._engine.walk.case import Case
 from whymem._model.plurals import counted
 from whymem._model.records import Memory

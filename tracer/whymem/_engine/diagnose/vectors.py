@@ -77,7 +77,9 @@ def _embedded_again(case: Case, memory: Memory, peers: Sequence[Memory]) -> str 
     stored = case.history.memory(memory.id)
     if case.replay is None or stored is None or stored.text != memory.text:
         return None
-    from whymem._engine.replay import EmbedderError, check_vectors, load_embedder
+    from whymem._engine.replay.checking import check_vectors
+    from whymem._engine.replay.embedder import EmbedderError
+    from whymem._engine.replay.loading import load_embedder
 
     try:
         stale = check_vectors(load_embedder(case.replay), [memory, *peers]).stale

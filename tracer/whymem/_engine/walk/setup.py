@@ -163,7 +163,7 @@ def _with_search(case: Case, request: Request) -> Case:
         return case
     if case.question is None:
         return replace(case, blind_spots=("a replay needs the question; give it with --question",))
-    from whymem._engine.replay import replay
+    from whymem._engine.replay.ranking import replay
 
     search, unsearched = case.evidence.identity.search, replace(case, recalls=())
     visible = (memory for memory in case.evidence.memories if sees(search, memory.scope))

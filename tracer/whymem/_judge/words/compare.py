@@ -25,9 +25,7 @@ from whymem._judge.words.wording import (
     word_before,
 )
 
-_ADDRESS = re.compile(
-    r"\b([a-z][a-z0-9]*://)[^\s`'\")]*\w|(?<![\w/])([~.]?/)[\w.-]+/[^\s`'\")]*\w|(?<!\w)(#)[a-z][\w-]+"
-)
+_ADDRESS = r"\b([a-z][a-z0-9]*://)[^\s`'\")]*\w|(?<![\w/])([~.]?/)[\w.-]+/[^\s`'\")]*\w|(?<!\w)(#)[a-z][\w-]+"
 _RANGE = re.compile(r"(?:between \D?[\d.,]+\w? and |\d\w? ?[-–] ?)\D?$")
 _INDEFINITE = frozenset({"a", "an"})
 _FEW = 2
@@ -283,7 +281,7 @@ def _own(matcher: Matcher, text: Text, other: Text) -> list[Token]:
     own += [
         token for token in matcher.content(text) if token.is_value and token not in own and not _states(other, token)
     ]
-    for found in _ADDRESS.finditer(text.folded) if "/" in text.folded or "#" in text.folded else ():
+    for found in re.finditer(_ADDRESS, text.folded) if "/" in text.folded or "#" in text.folded else ():
         inner = [token for token in text.tokens if found.start() <= token.start < found.end()]
         if inner and found[0] not in other.folded:
             role = found[1] or found[2] or found[3]

@@ -71,7 +71,7 @@ _HALF_HOURS = {
     "fr": (r"\b(\d\d?) heures et demie\b", 0),
 }
 _HYPHENATED = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+){1,3}")
-_PORTUGUESE_WEEKDAY = re.compile(r"(?i)\b(segunda|terça|quarta|quinta|sexta)")
+_PORTUGUESE_WEEKDAY = r"(?i)\b(segunda|terça|quarta|quinta|sexta)"
 
 
 def in_digits(text: str, lexicon: Lexicon) -> str:
@@ -81,7 +81,7 @@ def in_digits(text: str, lexicon: Lexicon) -> str:
         text = _HYPHENATED.sub(_unhyphenated, text)
     if code == "pt":
         # Weekdays are ordinals in Portuguese, and must stay words.
-        pieces = _PORTUGUESE_WEEKDAY.split(text)
+        pieces = re.split(_PORTUGUESE_WEEKDAY, text)
         text = "".join(piece if place % 2 else alpha2digit(piece, code, 0) for place, piece in enumerate(pieces))
     elif code:
         text = alpha2digit(text, code, 0)

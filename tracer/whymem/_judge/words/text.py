@@ -136,8 +136,8 @@ def once_per_text(read: Callable[[Text], Result]) -> Callable[[Text], Result]:
 def phrases(lexicon: Lexicon, name: str) -> Phrases:
     """One of the language's lists of cues."""
     # Texts are searched after their numbers have become digits, and so "one day" must be too.
-    entries = (in_digits(entry.replace("_", " "), lexicon).replace(" ", "_") for entry in lexicon.words(name))
-    return Phrases(map(fold, entries), spaced=lexicon.code not in ("zh", "ja"))
+    entries = in_digits(" | ".join(lexicon.words(name)).replace("_", " "), lexicon)
+    return Phrases(filter(None, fold(entries).split(" | ")), spaced=lexicon.code not in ("zh", "ja"))
 
 
 @lru_cache(maxsize=MOST_TEXTS_KEPT)
