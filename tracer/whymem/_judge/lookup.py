@@ -156,7 +156,7 @@ class Lookup:
 
     def like(self, kind: str, text: str, limit: int, allowed: Allowed | None = None) -> list[int]:
         """The texts that share most of this one's rare words."""
-        return self._indexes[kind].shortlist(self.matcher.weighted(self.matcher.text(text).tokens), limit, allowed)
+        return self._indexes[kind].shortlist(self.matcher.weighed(self.matcher.text(text)).pairs, limit, allowed)
 
     def contains(self, kind: str, part: str) -> bool:
         """Whether any text has these very characters in it."""

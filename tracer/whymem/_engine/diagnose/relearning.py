@@ -122,11 +122,11 @@ def _was_said(case: Case, memory: Memory) -> bool:
 @once_per_memory
 def _echoed(case: Case, memory: Memory) -> tuple[Worded, Memory] | None:
     """If all of a memory's sources only repeat an earlier memory: the first of them, and that memory."""
-    echoes = []
-    for link in find_origins(case, memory).current[:_SHORTLIST]:
-        if isinstance(link.parent, Memory) or (earlier := _repeated_in(case, memory, link.parent)) is None:
+    sources, echoes = [link.parent for link in find_origins(case, memory).current[:_SHORTLIST]], []
+    for source in () if any(isinstance(source, Memory) for source in sources) else sources:
+        if (earlier := _repeated_in(case, memory, source)) is None:
             return None
-        echoes.append((link.parent, earlier))
+        echoes.append((source, earlier))
     return echoes[0] if echoes else None
 
 
@@ -138,6 +138,8 @@ def _repeated_in(case: Case, memory: Memory, source: Worded) -> Memory | None:
     if spoken and _FRAMING.isdisjoint(source.text):
         return None
     alike = memories_like(case, memory.text, _SHORTLIST, is_earlier)
+    if spoken and case.lookup.without_quotes(source.text, [other.text for other in alike]) is None:
+        return None
     alike = [other for other in alike if case.lookup.mentions(other.text, memory.text) is Says.YES]
     if spoken:
         rest = case.lookup.without_quotes(source.text, [other.text for other in alike])

@@ -140,7 +140,8 @@ class Index:
 
     def _in_order(self, tied: list[int]) -> Iterable[int]:
         """Ties fall to the shorter text and then the alphabet. Only equal texts keep the order of the rows."""
-        return sorted(tied, key=self._tie_ranks.__getitem__) if self.bounded else self._sorted(tied)
+        ranked = self.bounded or len(tied) * _COMMONEST > len(self.texts)
+        return sorted(tied, key=self._tie_ranks.__getitem__) if ranked else self._sorted(tied)
 
     def _sorted(self, places: Iterable[int]) -> list[int]:
         return sorted(sorted(sorted(places), key=self.texts.__getitem__), key=self._lengths.__getitem__)

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import chain, islice
 from operator import mul
 
+from msgspec import Struct
+
 from whymem._judge.words.bag import Sought
 from whymem._judge.words.index import Index
 from whymem._judge.words.lexicon import Lexicon
@@ -17,8 +19,16 @@ _LIGHT_WEIGHT = 0.25
 _OPENING = 400
 # Each takes about 5 kB.
 _MOST_TEXTS = 150_000
+_MOST_WEIGHED = 1000
 _RARE = 0.7
 _COMMON_ENDINGS = ("ing", "ed", "ly", "tion", "ment", "ness", "ful", "ive", "able", "s")
+
+
+class Weighed(Struct, frozen=True):
+    pairs: list[tuple[Token, float]]
+    weights: list[float]
+    total: float
+    sought: Sought
 
 
 class Matcher:
@@ -44,7 +54,7 @@ class Matcher:
         self._rarity: dict[str, float] = {}
         self._subject_words: dict[str, tuple[Token, ...]] = {}
         self._words: dict[str, Token] = {}
-        self._last_shared: tuple[Text, list[float], Sought] | None = None
+        self._weighed: dict[Text, Weighed] = {}
 
     def text(self, source: str) -> Text:
         text = self._texts.get(source)
@@ -144,16 +154,22 @@ class Matcher:
             ]
         return weighted
 
+    def weighed(self, text: Text) -> Weighed:
+        """A whole text's `weighted` tokens. One text is compared with many, so the latest are kept."""
+        found = self._weighed.get(text)
+        if found is None:
+            if len(self._weighed) > _MOST_WEIGHED:
+                self._weighed.clear()
+            pairs = self.weighted(text.tokens)
+            weights = [weight for _, weight in pairs]
+            found = Weighed(pairs, weights, sum(weights), Sought((token for token, _ in pairs), self.lexicon))
+            self._weighed[text] = found
+        return found
+
     def share(self, text: Text, within: Text) -> float:
         """How much of one text's weight another holds, from 0 to 1."""
-        last = self._last_shared
-        if last is None or last[0] is not text:
-            weighted = self.weighted(text.tokens)
-            sought = Sought((token for token, _ in weighted), self.lexicon)
-            last = self._last_shared = (text, [weight for _, weight in weighted], sought)
-        _, weights, sought = last
-        total = sum(weights)
-        return sum(map(mul, weights, sought.strengths(within.whole))) / total if total else 0.0
+        ours = self.weighed(text)
+        return sum(map(mul, ours.weights, ours.sought.strengths(within.whole))) / ours.total if ours.total else 0.0
 
     def shared_words(self, text: Text, within: Text) -> tuple[str, ...]:
         """The words of `within` that support `text`."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from whymem._judge.questions import Passage
-from whymem._judge.words.bag import Bag, Sought
+from whymem._judge.words.bag import Bag
 from whymem._judge.words.dates import implied_dates, is_date
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.speech import agrees, refuses
@@ -202,16 +202,15 @@ class _Scale:
 
     def __init__(self, matcher: Matcher, memory: Text) -> None:
         self._matcher, self._memory = matcher, memory
-        weighted = matcher.weighted(memory.tokens)
-        self._dated = any(is_date(token) for token, _ in weighted)
-        self._weights = [weight for _, weight in weighted]
+        weighed = matcher.weighed(memory)
+        self._dated = any(is_date(token) for token, _ in weighed.pairs)
+        self._weights, self._sought = weighed.weights, weighed.sought
         # Within one thread a word's rarity says little, so every word counts nearly alike.
         self._worths = [
-            1 + WEIGHTS.opening * (1 - place / len(weighted)) + 0.1 * weight
+            1 + WEIGHTS.opening * (1 - place / len(self._weights)) + 0.1 * weight
             for place, weight in enumerate(self._weights)
         ]
         self._small = {word for _, word in memory.small_words}
-        self._sought = Sought((token for token, _ in weighted), matcher.lexicon)
         self._strengths: dict[Bag, list[float]] = {}
 
     def strengths(self, bag: Bag) -> list[float]:

@@ -20,7 +20,7 @@ def on_subject(matcher: Matcher, index: Index, text: str, limit: int, allowed: A
     parts = sentences(text)
     rankings = []
     for part in [text, *parts[: _MOST_QUERIES * 2]] if len(parts) > 1 else [text]:
-        weighted = matcher.weighted(matcher.text(part).tokens)
+        weighted = matcher.weighed(matcher.text(part)).pairs
         query = [(token, weight * (_VALUE_WEIGHT if token.is_value else 1)) for token, weight in weighted]
         found = index.shortlist(query, _POOL * limit, allowed)
         rankings.append(found)

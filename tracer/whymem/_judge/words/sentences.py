@@ -69,7 +69,7 @@ def _between_breaks(text: str) -> Iterator[tuple[int, int]]:
 
 def rough_scores(matcher: Matcher, pieces: list[str], about: str) -> list[float]:
     """How much of a text's weight each piece holds, going by the beginnings of words. No piece is analysed."""
-    stems = {token.surface.lower()[:5]: weight for token, weight in matcher.weighted(matcher.text(about).tokens)}
+    stems = {token.surface.lower()[:5]: weight for token, weight in matcher.weighed(matcher.text(about)).pairs}
     scores, lowered = [0.0] * len(pieces), [piece.lower() for piece in pieces]
     for stem, weight in stems.items():
         for index in [index for index, piece in enumerate(lowered) if stem in piece]:

@@ -110,7 +110,7 @@ def _has_matter(matcher: Matcher, memory: Passage, turn: Passage) -> bool:
     if turn.speaker == "assistant" or all(token.term in idle for token in matcher.content(text)):
         return False
     texts = matcher.memories.texts
-    others = matcher.memories.shortlist(matcher.weighted(text.tokens), 2, lambda index: texts[index] != memory.text)
+    others = matcher.memories.shortlist(matcher.weighed(text).pairs, 2, lambda index: texts[index] != memory.text)
     return not any(matcher.share(text, matcher.text(texts[index])) >= 0.6 for index in others)
 
 
@@ -339,7 +339,7 @@ def _confirmed(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> Says:
         return Says.NO
     # A long turn echoes the user, or is what they asked for. Only a short memory with little of theirs is in doubt.
     theirs = Bag([token for turn in others for token in matcher.text(turn.text).stated.tokens], matcher.lexicon)
-    weighted = matcher.weighted(memory.tokens)
+    weighted = matcher.weighed(memory).pairs
     echoed = sum(weight for token, weight in weighted if theirs.has(token)) >= _LITTLE * sum(
         weight for _, weight in weighted
     )
