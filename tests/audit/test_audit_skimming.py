@@ -7,6 +7,7 @@ import pytest
 import whymem
 from support.audits import fact, record, write
 from whymem._audit import examine, run, wording
+from whymem._judge.lookup import Lookup
 
 WORDINGS = Path(__file__).parents[1] / "judge" / "wordings"
 
@@ -87,3 +88,18 @@ def test_seeking_a_source_nearby_first_gives_the_same_findings(tmp_path, monkeyp
         monkeypatch.setattr(examine, "MANY", 10_000)
         assert quick["findings"] == opened.audit(unsure=True).to_dict()["findings"]
     assert any(found["cause"] == "distorted" for found in quick["findings"])
+
+
+def test_a_memory_without_signs_is_not_searched_for_unless_some_text_bears_on_it(tmp_path, monkeypatch):
+    searched, search = [], Lookup.on_subject
+    monkeypatch.setattr(
+        Lookup, "on_subject", lambda *given, **more: searched.append(given[2]) or search(*given, **more)
+    )
+    monkeypatch.setattr(run, "MOST_UNSURE", 0)
+    texts = ["Ada plays the cello.", "Ada drinks coffee.", "Ada lives in Leeds."]
+    talk = ["I do not drink coffee.", "I moved to York."]
+    parts = [fact(f"m{number}", text, number) for number, text in enumerate(texts)]
+    parts += [record("message", f"t{number}", 9000, role="user", text=text) for number, text in enumerate(talk)]
+    with whymem.open(write(tmp_path / "s.jsonl", *parts)) as opened:
+        assert len(opened.audit().by_cause()["never_extracted"]) == 2
+    assert set(searched) == set(texts[1:])

@@ -5,6 +5,7 @@ import io
 import pickle
 import re
 import uuid
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
@@ -78,29 +79,26 @@ def fields(value: Any) -> dict[Any, Any]:
 
 def as_data(value: Any) -> Any:
     """A loaded value as dictionaries, lists and scalars. An object that is no such thing becomes its type's name."""
-    left = _MOST_VALUES
-
-    def convert(item: Any) -> Any:
-        nonlocal left
-        left -= 1
-        if left < 0:
-            raise RecordError("its payload is too large or too deeply nested")
-        if type(item) is str:
-            return item
-        if isinstance(item, dict):
-            return {str(convert(key)): convert(part) for key, part in item.items()}
-        if isinstance(item, list | tuple):
-            return [convert(part) for part in item]
-        if isinstance(item, set | frozenset):
-            return sorted(map(convert, item), key=str)
-        if isinstance(item, Inert):
-            return convert(item.items) if item.items else _scalar(item)
-        return item if item is None or isinstance(item, str | int | float | bytes) else f"<{type(item).__name__}>"
-
     try:
-        return convert(value)
+        return _converted(value, iter(range(_MOST_VALUES)))
     except RecursionError:
         raise RecordError("its payload is too large or too deeply nested") from None
+
+
+def _converted(item: Any, budget: Iterator[int]) -> Any:
+    if next(budget, None) is None:
+        raise RecordError("its payload is too large or too deeply nested")
+    if type(item) is str:
+        return item
+    if isinstance(item, dict):
+        return {str(_converted(key, budget)): _converted(part, budget) for key, part in item.items()}
+    if isinstance(item, list | tuple):
+        return [_converted(part, budget) for part in item]
+    if isinstance(item, set | frozenset):
+        return sorted((_converted(part, budget) for part in item), key=str)
+    if isinstance(item, Inert):
+        return _converted(item.items, budget) if item.items else _scalar(item)
+    return item if item is None or isinstance(item, str | int | float | bytes) else f"<{type(item).__name__}>"
 
 
 def _check_claims(data: bytes) -> None:

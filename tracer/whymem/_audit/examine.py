@@ -9,8 +9,7 @@ from whymem._engine.diagnose import intact, precedence
 from whymem._engine.walk.backward import Chain, judge_step, walk_back
 from whymem._engine.walk.case import Case
 from whymem._engine.walk.origins import Origins, find_origins, is_derived
-from whymem._engine.walk.rivals import on_subject, rivals_of
-from whymem._engine.walk.shortlist import memories_like
+from whymem._engine.walk.rivals import rivals_of
 from whymem._judge.questions import RivalsQuestion, Says
 from whymem._model.records import Memory
 from whymem._model.request import Request
@@ -19,7 +18,7 @@ from whymem._model.trace import Finding
 MANY = 500
 """From so many memories on, an audit takes its short cuts."""
 CONTENT = "content"
-_BATCH = 32
+_BATCH = 16
 _BY_UNSURE_RIVAL = ("drift", "never_settled")
 
 
@@ -52,7 +51,7 @@ def examine(context: GroupContext, batch: list[Memory], *, skims: bool) -> list[
     nearby = [(case, memory) for case, memory in nearby if _was_just_said(case, memory)]
     cases |= {memory.id: case for case, memory in nearby if _is_faithful(case, memory)}
     work = [(replace(cases[memory.id], skims=skims), memory) for memory in batch]
-    for stage in (find_origins, judge_step, on_subject, rivals_of):
+    for stage in (find_origins, judge_step, rivals_of):
         for case, memory in work:
             stage(case, memory)
     return [_examined(context, case, memory) for case, memory in work]
@@ -84,7 +83,7 @@ def _examined(context: GroupContext, case: Case, memory: Memory) -> Examined:
         of_rival = doubt.doubt is not None and isinstance(doubt.doubt.question[1], RivalsQuestion)
         check = CONTENT if of_rival else "chains"
         unsure.append(AuditFinding.of(replace(doubt, close_call=True), memory, Request(artifact=memory.id), check))
-    places, place = context.places, context.places[memory.id]
-    alike = memories_like(case, memory.text, 1, lambda other: places.get(other.id, place) < place)
-    copied = next((other.id for other in alike if case.lookup.is_duplicate(memory.text, other.text)), None)
+    places, place, memories = context.places, context.places[memory.id], case.evidence.memories
+    copy = case.lookup.duplicate_of(memory.text, lambda other: places.get(memories[other].id, place) < place)
+    copied = None if copy is None else memories[copy].id
     return Examined(find_origins(case, memory), step.origins, faults, unsure, copied)

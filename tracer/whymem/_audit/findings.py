@@ -100,8 +100,8 @@ class FindingSet:
 
     def _disputes(self) -> list[tuple[set[str], bool]]:
         """Each set of memories that conflicts link, and whether it has only two sides."""
-        if len(self._conflicts) < 2:
-            return [(set(pair), True) for pair in self._conflicts]
+        if len(set[str]().union(*self._conflicts)) == 2 * len(self._conflicts):
+            return [(set(pair), True) for pair in sorted(self._conflicts, key=min)]
         import networkx
 
         graph: networkx.Graph[str] = networkx.Graph(sorted((min(pair), max(pair)) for pair in self._conflicts))

@@ -1,6 +1,7 @@
 """`whymem audit`."""
 
 import contextlib
+import gc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -102,6 +103,8 @@ def command(ctx: click.Context, /, stores: tuple[str, ...], force: bool, **optio
         if options[name] is not None and not options[needed]:
             raise click.UsageError(f"--{name.replace('_', '-')} needs --{needed}")
     names = [] if "" in options["accept"] else options["accept"]
+    # All that is read is kept to the end, so a collection would only go over it again.
+    gc.set_threshold(2_000_000)
     with showing_progress(suggest_snapshot=False), open_store(stores, options) as store, _stages() as progress:
         result = store.audit(
             **{name: options[name] for name in _KEYWORDS},

@@ -127,7 +127,7 @@ def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Reading a slice makes many objects and no cycles, so the collector's usual pace only costs time.
-    gc.set_threshold(1_000_000, 20, 20)
+    gc.set_threshold(100_000, 20, 20)
     status: list[int] = []
     # Registered first, it runs after every other exit handler.
     atexit.register(_leave, status)

@@ -29,6 +29,7 @@ from whymem._judge.words.detect import detect_language
 from whymem._judge.words.index import READ_ALL, Index
 from whymem._judge.words.lexicon import Lexicon, lexicon_for
 from whymem._judge.words.matcher import Matcher, surfaces
+from whymem._judge.words.prefilter import ScopeSigns
 from whymem._judge.words.provenance import Nearby, Support
 from whymem._judge.words.sentences import bare, excerpt, sentences
 from whymem._judge.words.speech import holds_facts
@@ -158,6 +159,12 @@ class Lookup:
         """The texts that share most of this one's rare words."""
         return self._indexes[kind].shortlist(self.matcher.weighed(self.matcher.text(text)).pairs, limit, allowed)
 
+    def duplicate_of(self, memory: str, allowed: Allowed) -> int | None:
+        """A memory that is another wording of this one."""
+        index = self.matcher.memories
+        nearest = index.nearest(self.matcher.weighed(self.matcher.text(memory)).pairs, allowed)
+        return nearest if nearest is not None and self.is_duplicate(memory, index.texts[nearest]) else None
+
     def contains(self, kind: str, part: str) -> bool:
         """Whether any text has these very characters in it."""
         return self._indexes[kind].contains(part)
@@ -165,6 +172,14 @@ class Lookup:
     def on_subject(self, kind: str, text: str, limit: int, allowed: Allowed | None = None) -> list[int]:
         """The texts on the same subject, whatever values they give it."""
         return search.on_subject(self.matcher, self._indexes[kind], text, limit, allowed)
+
+    def may_have_sure_rival(self, memory: Passage) -> bool:
+        """Whether a search for its rivals could find one that words are sure of. This reads the whole scope once."""
+        return self._signs.may_contradict(memory)
+
+    @cached_property
+    def _signs(self) -> ScopeSigns:
+        return ScopeSigns(self.matcher)
 
     def for_fact(
         self, kind: str, fact: str, answer: str, question: str | None, limit: int, allowed: Allowed | None = None

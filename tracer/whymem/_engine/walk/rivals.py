@@ -48,12 +48,13 @@ def rivals_of(case: Case, memory: Memory) -> list[Rival]:
 
 @once_per_memory
 def _has_sure_rival(case: Case, memory: Memory) -> bool:
-    return case.judge.has_sure_rival(case.lookup, _question(case, memory, on_subject(case, memory)))
+    possible = case.lookup.may_have_sure_rival(passage(case, memory, memory.text))
+    return possible and case.judge.has_sure_rival(case.lookup, _question(case, memory, _on_subject(case, memory)))
 
 
 @once_per_memory
 def _read(case: Case, memory: Memory) -> list[Rival]:
-    listed = on_subject(case, memory)
+    listed = _on_subject(case, memory)
     found = [
         other
         for other in listed
@@ -69,7 +70,7 @@ def _read(case: Case, memory: Memory) -> list[Rival]:
 
 
 @once_per_memory
-def on_subject(case: Case, memory: Memory) -> list[Memory | Message]:
+def _on_subject(case: Case, memory: Memory) -> list[Memory | Message]:
     """The shortlist of a memory's rivals."""
     if is_heading(memory.text):
         return []

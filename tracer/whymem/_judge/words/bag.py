@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from whymem._judge.words.lexicon import Lexicon
+from whymem._judge.words.lexicon import ANY_VALUE, Lexicon
 from whymem._judge.words.tokens import Kind, Token, same_value
 
 NEAR = 0.8
@@ -25,7 +25,8 @@ class Bag:
 
     @cached_property
     def values(self) -> list[Token]:
-        return [token for token in self.tokens if token.is_value or token.term[0] == "#"]
+        tokens = self.tokens if ANY_VALUE in self.keys else ()
+        return [token for token in tokens if token.is_value or token.term[0] == "#"]
 
     @cached_property
     def content(self) -> list[Token]:

@@ -62,8 +62,10 @@ def names_a_change(text: Text) -> bool:
     spans = text.cues("changes")
     if text.cues("replacing") or any(" " in text.folded[start:end] for start, end in spans):
         return True
-    if any(token.start == start and not token.light for start, _ in spans for token in text.tokens):
+    if spans and any(token.start == start and not token.light for start, _ in spans for token in text.tokens):
         return True
+    if not text.whole.values:
+        return False
     # "Is limited to 100" is a state.
     states = {text.clause_at(start) for start, word in text.small_words if word in ("is", "are", "be")}
     words = (token for token in text.tokens if token.kind is Kind.WORD and token.clause not in states)

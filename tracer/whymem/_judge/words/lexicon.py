@@ -13,6 +13,8 @@ from whymem._judge.words.languages import Language
 from whymem._judge.words.languages.en import LANGUAGE as ENGLISH
 from whymem._judge.words.phrases import Phrases
 
+ANY_VALUE = "any value"
+"""The match key of every number, date and code."""
 _CJK = ("zh", "ja", "ko")
 _CODES = (*_CJK, "ar", "de", "el", "es", "fr", "hi", "it", "nl", "pl", "pt", "ru", "sv", "tr")
 _ACCENTED = [*range(0xC0, 0x250), *range(0x386, 0x3CF), *range(0x1E00, 0x1F00)]
@@ -39,7 +41,7 @@ class MatchKeys(dict[str, tuple[str, ...]]):
             # Its start, the start of what follows an "un", and that of each part that may end a compound.
             starts = (0, *(2,) * term.startswith("un"), *range(4, len(term) - 3))
             keys = [term[start : start + 4] for start in starts if term[0] not in "#@"]
-            keys += ["any value"] if len(term) == 1 or not term.isalpha() else []
+            keys += [ANY_VALUE] if len(term) == 1 or not term.isalpha() else []
         found = self[term] = tuple(map(intern, [*keys, "any liking"] if term in self._likings else keys))
         return found
 
@@ -50,6 +52,7 @@ class Lexicon:
     def __init__(self, code: str, language: Language) -> None:
         self.code = code
         self.language = language
+        self.spaced = code not in ("zh", "ja")
         self._stemmer = Stemmer.Stemmer(language.stemmer or "english", 0)
         self._terms: dict[str, str] = {}
         self.terms_of_words: dict[str, Iterable[str]] = {}
@@ -119,7 +122,7 @@ class Lexicon:
     @cached_property
     def day_offsets(self) -> tuple[Phrases, dict[str, int]]:
         days = {entry: place - 3 for entry, place in self._numbered("day_offsets").items()}
-        phrases = Phrases(days, spaced=self.code not in ("zh", "ja"))
+        phrases = Phrases(days, spaced=self.spaced)
         return phrases, {entry.replace("_", " "): offset for entry, offset in days.items()}
 
     def is_irregular_past(self, word: str) -> bool:

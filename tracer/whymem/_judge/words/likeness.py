@@ -59,9 +59,10 @@ def is_verbatim(matcher: Matcher, first: str, second: str) -> bool:
 
 def is_duplicate(matcher: Matcher, one: str, other: str, query: str | None) -> bool:
     first, second = matcher.text(one), matcher.text(other)
+    if not (shared := list(filter(second.whole.has, matcher.content(first)))):
+        return False
     ours, theirs = extra_words(first, second, matcher), extra_words(second, first, matcher)
-    shared = list(filter(second.whole.has, matcher.content(first)))
-    if not shared or (any(token.is_key for token in ours) and any(token.is_key for token in theirs)):
+    if len(ours) + len(theirs) > 2 * len(shared) or all(any(token.is_key for token in own) for own in (ours, theirs)):
         return False
     if (
         any(opposed(a, b, matcher) for a in ours for b in theirs)

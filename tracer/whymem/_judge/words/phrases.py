@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from sys import intern
 
 _WORD = re.compile(r"[^\W_]+")
+_AS_SPACES = "".join(character if character.isalnum() else " " for character in map(chr, range(128)))
 _Entry = tuple[str, bool, bool]
 """Its letters, and whether a word may go on before them and after them."""
 
 
 def words_of(folded: str) -> tuple[str, ...]:
-    return tuple(map(intern, _WORD.findall(folded)))
+    words = folded.translate(_AS_SPACES).split() if folded.isascii() else _WORD.findall(folded)
+    return tuple(map(intern, words))
 
 
 class Phrases:
@@ -43,11 +45,12 @@ class Phrases:
         for word in self._by_first_word.keys() & (words or words_of(folded)):
             possible = possible + self._by_first_word[word]
         for core, any_start, any_end in possible:
-            start = folded.find(core) if core in folded else -1
-            while start >= 0:
+            if core not in folded:
+                continue
+            start = -1
+            while (start := folded.find(core, start + 1)) >= 0:
                 if span := self._whole(folded, start, start + len(core), any_start, any_end):
                     found.append(span)
-                start = folded.find(core, start + 1)
         if len(found) < 2:
             return found
         kept: list[tuple[int, int]] = []

@@ -4,11 +4,15 @@ Words say yes only to a denial, to an announced change, or to another value in m
 in a text, which are found once. A new way to say yes needs its signs here, or it is only unsure.
 """
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from whymem._judge.questions import Passage
 from whymem._judge.words.change import former_values, is_past, is_target, marks_change
+from whymem._judge.words.lexicon import fold
 from whymem._judge.words.matcher import Matcher
+from whymem._judge.words.phrases import Phrases
 from whymem._judge.words.sentences import sentences
 from whymem._judge.words.text import Text, once_per_text, read_text
 from whymem._judge.words.tokens import Token
@@ -16,18 +20,56 @@ from whymem._judge.words.wording import COPULA_SIGN, COPULAS, extra_words, word_
 
 # One word may differ beside the value, and the value may have plain words of its own.
 _MOST_OTHER_WORDS = 2
+_SIGN_LISTS = ("negations", "refusals", "changes", "replacing", "endings")
+# Past these, reading every text for its signs would cost more than the searches that it saves.
+_MOST_NEWS = 50
+_LONGEST_READ = 4000
 
 
 class _Signs(Struct, frozen=True, kw_only=True, gc=False):
-    """What a text shows in any of its sentences."""
+    """What a text shows, in whichever sentence."""
 
-    denials: tuple[list[Token], ...]
-    former_values: tuple[Token, ...]
+    denials: list[list[Token]]
+    former_values: list[Token]
     announces: bool
     values: bool
     """Whether it has a value, a path, a channel, or a word with an opposite."""
     names: bool
     defines: bool
+
+
+class ScopeSigns:
+    """The signs of all the texts of a scope, by which a memory without any of its own needs no search for rivals.
+
+    A memory that announces a change or defines a name is left out. It finds its rival by its own search.
+    """
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher, lexicon = matcher, matcher.lexicon
+        cues = Phrases((fold(entry) for name in _SIGN_LISTS for entry in lexicon.words(name)), spaced=lexicon.spaced)
+        self._rejected: set[str] = set()
+        self._news: list[Text] = []
+        self._too_many = any(len(text) > _LONGEST_READ for text in matcher.messages.texts)
+        for index in () if self._too_many else (matcher.messages, matcher.memories):
+            for text in (matcher.text(text) for text in index.texts if cues.spans(fold(text))):
+                self._rejected.update(*(lexicon.match_keys[token.term] for token in _rejected(matcher, text)))
+                self._news += [text] if index is matcher.messages and _signs(text).announces else []
+                if len(self._news) > _MOST_NEWS:
+                    self._too_many = True
+                    return
+
+    def may_contradict(self, memory: Passage) -> bool:
+        matcher, text = self._matcher, self._matcher.text(memory.text)
+        if self._too_many or memory.speaker == "rule" or not self._rejected.isdisjoint(text.whole.keys):
+            return True
+        own = _signs(text)
+        if own.denials or own.former_values or own.announces or own.values:
+            return True
+        return own.names and (
+            (own.defines and _defines_a_name(matcher, text))
+            or any(_signs(matcher.text(source.text)).announces for source in memory.before)
+            or any(_takes_back(matcher, text, news, news) for news in self._news)
+        )
 
 
 def may_contradict(matcher: Matcher, older: Passage, newer: Passage) -> bool:
@@ -43,18 +85,16 @@ def may_contradict(matcher: Matcher, older: Passage, newer: Passage) -> bool:
     ours, theirs = _signs(old), _signs(new)
     values = ours.values and theirs.values
     if ours.defines or theirs.defines:
-        defined = (name for text in (old, new) for name in _defined_names(text))
-        competes = values or (ours.names and any(name.term not in matcher.owners for name in defined))
+        competes = values or (ours.names and (_defines_a_name(matcher, old) or _defines_a_name(matcher, new)))
         return competes and (_opens_alike(matcher, old, new) or _is_alike(matcher, old, new))
     return values and not (_is_all_past(old) or _is_all_past(new)) and _is_alike(matcher, old, new)
 
 
 def _takes_back(matcher: Matcher, old: Text, new: Text, news: Text) -> bool:
     """Whether the news, from which the newer text may have been made, could end or change the older."""
-    told = _signs(news)
-    if (told.denials or told.former_values) and _rejects(matcher, news, old):
+    if _rejects(matcher, news, old):
         return True
-    if not told.announces:
+    if not (told := _signs(news)).announces:
         return False
     if _signs(old).values and (told.values or _signs(new).values):
         return True
@@ -79,13 +119,21 @@ def _may_give_another_name(matcher: Matcher, old: Text, new: Text) -> bool:
 
 
 def _rejects(matcher: Matcher, text: Text, other: Text) -> bool:
+    signs = _signs(text)
+    return bool(signs.denials or signs.former_values) and any(map(other.whole.has, _rejected(matcher, text)))
+
+
+def _rejected(matcher: Matcher, text: Text) -> Iterator[Token]:
     """A denial counts only if the other text has its first word, unless a negation may come last."""
     signs, late = _signs(text), text.lexicon.language.late_negation
     for denial in signs.denials:
         named = [token for token in denial if token.term not in matcher.owners]
-        if any(map(other.whole.has, denial if late else (denial[0], *named[:1]))):
-            return True
-    return any(map(other.whole.has, signs.former_values))
+        yield from denial if late else (denial[0], *named[:1])
+    yield from signs.former_values
+
+
+def _defines_a_name(matcher: Matcher, text: Text) -> bool:
+    return any(name.term not in matcher.owners for name in _defined_names(text))
 
 
 def _opens_alike(matcher: Matcher, old: Text, new: Text) -> bool:
@@ -125,19 +173,13 @@ def _parts(text: Text) -> list[Text]:
     return [text, *(read_text(part, text.lexicon) for part in sentences(text.source) if part != text.source)]
 
 
-def _announces(text: Text) -> bool:
-    return marks_change(text) or bool(text.cues("endings"))
-
-
 @once_per_text
 def _signs(text: Text) -> _Signs:
-    # Most texts have no cue at all, and their sentences need not be read apart.
-    parts = _parts(text) if text.negations or _announces(text) else []
     opposites = not text.lexicon.opposites.keys().isdisjoint(text.whole.by_term)
     return _Signs(
-        denials=tuple(denial for part in parts for denial in part.denied),
-        former_values=tuple(token for part in parts for token in former_values(part)),
-        announces=any(map(_announces, parts)),
+        denials=text.denied,
+        former_values=former_values(text),
+        announces=marks_change(text) or bool(text.cues("endings")),
         values=bool(text.whole.values) or opposites or _has_address(text),
         names=any(map(_may_be_name, text.tokens)),
         defines=any(word in COPULAS for _, word in text.small_words) or bool(COPULA_SIGN.search(text.folded)),

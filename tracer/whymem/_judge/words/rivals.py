@@ -60,7 +60,9 @@ def has_sure_rival(matcher: Matcher, asked: RivalsQuestion) -> bool:
     """Whether `read_rivals` says yes to any candidate. Most are ruled out unread."""
     memory = asked.memory
     possible = (other for other in asked.candidates if may_contradict(matcher, *_in_order(memory, other)))
-    return any((reading := _read(matcher, memory, other)) and reading.says is Says.YES for other in possible)
+    return any(
+        (reading := _read(matcher, memory, other, sure_only=True)) and reading.says is Says.YES for other in possible
+    )
 
 
 def _in_order(memory: Passage, candidate: Passage) -> tuple[Passage, Passage]:
@@ -72,7 +74,7 @@ def _weight(reading: Reading) -> tuple[bool, bool, bool, bool]:
     return reading.says is Says.YES, reading.leans_yes, not reading.sure, reading.repeats
 
 
-def _read(matcher: Matcher, memory: Passage, candidate: Passage) -> Reading | None:
+def _read(matcher: Matcher, memory: Passage, candidate: Passage, *, sure_only: bool = False) -> Reading | None:
     """The gravest reading of any sentence of the one against any of the other."""
     older, newer = _in_order(memory, candidate)
     whole = matcher.text(memory.text)
@@ -90,7 +92,7 @@ def _read(matcher: Matcher, memory: Passage, candidate: Passage) -> Reading | No
     readings = [
         _COMPATIBLE if _is_doubtful(reading, pair) and fits_another(matcher, older, newer, pair.newer) else reading
         for pair in _pairs(matcher, older, newer)
-        if (reading := _decide(pair, older, newer))
+        if (reading := _decide(pair, older, newer)) and (reading.says is Says.YES or not sure_only)
     ]
     readings += read_announced(matcher, older, newer)
     if not readings:

@@ -137,7 +137,7 @@ def phrases(lexicon: Lexicon, name: str) -> Phrases:
     """One of the language's lists of cues."""
     # Texts are searched after their numbers have become digits, and so "one day" must be too.
     entries = in_digits(" | ".join(lexicon.words(name)).replace("_", " "), lexicon)
-    return Phrases(filter(None, fold(entries).split(" | ")), spaced=lexicon.code not in ("zh", "ja"))
+    return Phrases(filter(None, fold(entries).split(" | ")), spaced=lexicon.spaced)
 
 
 @lru_cache(maxsize=MOST_TEXTS_KEPT)
