@@ -127,7 +127,7 @@ class Bench:
         for size in self.options.scope_sizes:
             store = stores.generated(self.data, f"loose-{size}", rows.loose(size))
             audit = partial(_job, ["audit", "--store", store, "--json"], _finds_conflict)
-            self._beside_baseline(f"audit of one loosely worded scope, {size:,}", audit, once=True)
+            self._beside_baseline(f"audit of one loosely worded scope, {size:,}", audit, once=size > 10_000)
 
     def source(self):
         for shape, size in itertools.product(("prose", "log"), self.options.source_sizes):

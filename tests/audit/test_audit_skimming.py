@@ -96,7 +96,7 @@ def test_a_memory_without_signs_is_not_searched_for_unless_some_text_bears_on_it
         Lookup, "on_subject", lambda *given, **more: searched.append(given[2]) or search(*given, **more)
     )
     monkeypatch.setattr(run, "MOST_UNSURE", 0)
-    texts = ["Ada plays the cello.", "Ada drinks coffee.", "Ada lives in Leeds."]
+    texts = ["Ada plays the cello in a village band.", "Ada drinks coffee.", "Ada lives in Leeds."]
     talk = ["I do not drink coffee.", "I moved to York."]
     parts = [fact(f"m{number}", text, number) for number, text in enumerate(texts)]
     parts += [record("message", f"t{number}", 9000, role="user", text=text) for number, text in enumerate(talk)]

@@ -49,6 +49,7 @@ class Index:
         self._places: dict[str, Set[int]] = {}
         self._related: dict[str, list[str]] = {}
         self._intersections: dict[tuple[int, int], Set[int]] = {}
+        self._tied = 0
         self._searches: dict[Query, Ranking] = {}
 
     def places(self, term: str) -> Set[int]:
@@ -149,7 +150,9 @@ class Index:
 
     def _in_order(self, tied: list[int]) -> Iterable[int]:
         """Ties fall to the shorter text and then the alphabet. Only equal texts keep the order of the rows."""
-        ranked = self.bounded or len(tied) * _COMMONEST > len(self.texts)
+        # Ranking all the texts once pays when as many have been sorted in ties.
+        self._tied += len(tied)
+        ranked = self._tied > len(self.texts)
         return sorted(tied, key=self._tie_ranks.__getitem__) if ranked else self._sorted(tied)
 
     def _sorted(self, places: Iterable[int]) -> list[int]:
