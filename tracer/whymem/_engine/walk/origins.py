@@ -99,13 +99,13 @@ def find_origins(case: Case, memory: Memory) -> Origins:
                 stale = surely_before(parent.at, rewritten_at)
                 cited.append((key, _as_cited(case, memory, parent), None, current and not stale))
     links: dict[str, Link] = {}
-    for support in case.lookup.closest(memory.text, [parent.text for _, parent, _, _ in cited]):
+    for support in case.lookup.closest(memory.text, [parent.text for _, parent, _, _ in cited]) if cited else ():
         key, parent, via, current = cited[support.index]
         links.setdefault(key, Link(parent, "recorded", support, via, current))
     ordered = tuple(sorted(links.values(), key=lambda link: not link.current))
     origins = Origins(memory, version, ordered, tuple(broken), _jobs(case, memory, version))
     if not origins.current and not broken:
-        inferred = _from_jobs(case, origins) or _from_words(case, origins)
+        inferred = (origins.jobs and _from_jobs(case, origins)) or _from_words(case, origins)
         if not inferred:
             # A memory that was rewritten on nobody's word must still agree with the memories that it cites.
             ordered = tuple(replace(link, current=isinstance(link.parent, Memory)) for link in ordered)
@@ -135,7 +135,7 @@ def previous_version(case: Case, memory: Memory) -> Version | None:
 def recent_turns(case: Case, memory: Memory, written: datetime | None) -> list[Message]:
     """The thread that was going on, or had last ended, when the memory was written. Latest first."""
     turns = case.evidence.messages_until(written, _RECENT) if written else []
-    turns = [turn for turn in turns if compatible(turn.scope, memory.scope)]
+    turns = [turn for turn in turns if turn.scope == memory.scope or compatible(turn.scope, memory.scope)]
     if not (turns and written and (ended := turns[0].at)) or written - ended > _LAST_THREAD_REACH:
         return []
     if turns[0].thread is not None:
@@ -176,6 +176,8 @@ def _as_cited(case: Case, memory: Memory, parent: Worded) -> Worded:
 
 def _jobs(case: Case, memory: Memory, version: Version) -> tuple[Job, ...]:
     named = version.row.job if version.row else None
+    if named is None and not case.evidence.jobs:
+        return ()
     case.cache.prefetch(filter(None, [named]))
     jobs = [case.cache.get(named, "job"), *case.evidence.jobs_by_output.get(memory.id, ())]
     return tuple({job.id: job for job in jobs if isinstance(job, Job)}.values())

@@ -12,7 +12,7 @@ def former_values(text: Text) -> list[Token]:
     """What a text says was left behind: "moved from Leeds", "instead of tea"."""
     changes, replaced = text.cues("changes"), [end for _, end in text.cues("replacing")]
     left: list[Token] = []
-    for place, token in enumerate(text.tokens if changes or replaced else ()):
+    for place, token in enumerate(text.tokens if replaced or (changes and "from" in text.words) else ()):
         before, previous = word_before(text, token), text.tokens[place - 1]
         follows = bool(left) and previous is left[-1] and not before and previous.clause == token.clause
         named = any(

@@ -35,15 +35,17 @@ class Phrases:
                 self._by_first_word.setdefault(first[0], []).append(entry)
             else:
                 self._within_words.append(entry)
+        self._first_words = frozenset(self._by_first_word)
 
-    def spans(self, folded: str, words: Iterable[str] | None = None) -> list[tuple[int, int]]:
+    def spans(self, folded: str, words: tuple[str, ...] = ()) -> list[tuple[int, int]]:
         """Where the entries occur, in order and without overlaps. `words` are the text's `words_of`."""
         found: list[tuple[int, int]] = []
         for pattern in self._gapped:
             found += map(re.Match.span, pattern.finditer(folded))
-        possible = self._within_words
-        for word in self._by_first_word.keys() & (words or words_of(folded)):
-            possible = possible + self._by_first_word[word]
+        possible, words = self._within_words, words or words_of(folded)
+        if not self._first_words.isdisjoint(words):
+            for word in self._first_words.intersection(words):
+                possible = possible + self._by_first_word[word]
         for core, any_start, any_end in possible:
             if core not in folded:
                 continue

@@ -55,8 +55,10 @@ class Text:
     @cached_property
     def negations(self) -> dict[int, list[tuple[int, int]]]:
         """The cues of denial in each clause."""
+        if not (self.cues("negations") or self.cues("refusals")):
+            return {}
         found = sorted(self.cues("negations") + [span for span in self.cues("refusals") if not self._is_noun(*span)])
-        harmless = self.cues("not_negations") if found else []
+        harmless = self.cues("not_negations")
         by_clause: dict[int, list[tuple[int, int]]] = {}
         for start, end in found:
             numbered = self.folded.startswith("no. ", start) and self.folded[end + 2 : end + 3].isdigit()

@@ -15,9 +15,14 @@ COPULA_SIGN = re.compile(" — |: | = |は")
 
 def extra_words(text: Text, other: Text, matcher: Matcher) -> list[Token]:
     """What one text says and the other does not, apart from words that only mark a change or a denial."""
+    own, cues = filterfalse(other.whole.has, matcher.content(text)), _cue_tokens(text)
+    return [token for token in own if token not in cues] if cues else list(own)
+
+
+@once_per_text
+def _cue_tokens(text: Text) -> list[Token]:
     cues = text.cues("changes") + [span for spans in text.negations.values() for span in spans]
-    own = list(filterfalse(other.whole.has, matcher.content(text)))
-    return [token for token in own if not any(a <= token.start < b for a, b in cues)] if cues else own
+    return [token for start, end in cues for token in text.tokens if start <= token.start < end]
 
 
 def word_before(text: Text, token: Token) -> str:
