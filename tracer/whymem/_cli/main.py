@@ -1,10 +1,7 @@
 """The `whymem` command. A subcommand's module is imported only when it runs."""
 
-import atexit
 import contextlib
-import gc
 import importlib
-import io
 import os
 import sys
 from typing import Any
@@ -72,10 +69,10 @@ class _Commands(click.Group):
         except MemoryError:
             _fail(ctx, "out of memory; allow more, or read less with --scope or --max-records", Exit.CANNOT_RUN)
         except BrokenPipeError:
-            _drop_output()
+            drop_output()
             ctx.exit(Exit.CLOSED_PIPE)
         except OSError as error:
-            _drop_output()
+            drop_output()
             _fail(
                 ctx,
                 f"{error.filename or 'cannot write the output'}: {error.strerror or error}",
@@ -100,7 +97,7 @@ def _without_secrets(ctx: click.Context, message: str) -> str:
     return Redactor().mask_derived(message) if ctx.meta.get("whymem.redact", True) else message
 
 
-def _drop_output() -> None:
+def drop_output() -> None:
     # Python flushes once more at exit, which would fail in the same way.
     with contextlib.suppress(OSError, ValueError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -115,39 +112,3 @@ def main() -> None:
     whymem demo
     whymem trace "You live in Berlin." --expected "She lives in Lisbon" --scope alice --store ./data
     """
-
-
-def run() -> None:
-    """The console script."""
-    if sys.stderr is None:
-        sys.stderr = open(os.devnull, "w")  # noqa: SIM115 (it lasts as long as the process)
-    if sys.stdout is None:
-        click.echo("error: standard output is closed; to discard the output, send it to /dev/null", err=True)
-        sys.exit(Exit.CANNOT_RUN)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    # Reading a slice makes many objects and no cycles, so the collector's usual pace only costs time.
-    gc.set_threshold(100_000, 20, 20)
-    status: list[int] = []
-    # Registered first, it runs after every other exit handler.
-    atexit.register(_leave, status)
-    try:
-        main(prog_name="whymem")
-    except SystemExit as end:
-        status += [end.code] if isinstance(end.code, int) else []
-        raise
-    except OSError as error:
-        # The top-level --help and --version, or an error message that cannot be written itself.
-        _drop_output()
-        with contextlib.suppress(OSError):
-            click.echo(f"error: cannot write the output: {error.strerror or error}", err=True)
-        sys.exit(Exit.CANNOT_RUN)
-
-
-def _leave(status: list[int]) -> None:
-    """End the process without freeing each object first, which takes a twelfth of a short trace."""
-    with contextlib.suppress(OSError, ValueError):
-        sys.stdout.flush()
-        sys.stderr.flush()
-        if status:
-            os._exit(status[0])

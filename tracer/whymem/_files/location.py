@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from whymem._files.textfile import json_values, text_head
 from whymem._model.errors import StoreError
 from whymem._model.passwords import without_secrets
 from whymem._model.records import Gap
@@ -89,6 +88,8 @@ class Location:
         """The start of a text file, unpacked and decoded; empty for anything else."""
         if self.file is None or self.is_sqlite:
             return ""
+        from whymem._files.textfile import text_head
+
         return text_head(self.file, _HEAD_CHARACTERS)
 
     @cached_property
@@ -103,6 +104,8 @@ class Location:
         """The first few lines, array items or documents of a JSON file, with a Gap for each that cannot be read."""
         if self.file is None or not _looks_like_json(self.head):
             return []
+        from whymem._files.textfile import json_values
+
         return [value for _, value in islice(json_values(self.file), _SAMPLED_VALUES)]
 
     @cached_property

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from whymem._files.appending import append, json_line, locked
 from whymem._files.output import check_appendable
 from whymem._files.textbytes import using_encoding
-from whymem._files.textfile import json_values
 from whymem._model.errors import RequestError, StoreError
 from whymem._model.records import Gap
 
@@ -91,6 +90,8 @@ def _version(path: Path) -> object:
 
 
 def _read(path: Path) -> list[Line]:
+    from whymem._files.textfile import json_values
+
     if not path.is_file():
         raise RequestError(f"{path} is not an ordinary file; give --judgements a file such as judgements.jsonl")
     # whymem appends UTF-8, whatever --encoding says of the stores.
