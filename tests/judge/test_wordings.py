@@ -128,6 +128,18 @@ def test_long_turn_that_is_only_guessed_to_be_the_source_accuses_if_it_has_most_
     assert judge(told(1, said, stored, pointer=False), "m1").cause == cause
 
 
+@pytest.mark.parametrize(
+    ("said", "stored"),
+    [
+        ("My plumber's phone number is 5550101.", "The landlady's phone number is 5550199."),
+        ("我邻居的生日是3月4号。", "老板的生日是8月9号"),
+        ("我舅舅的体重有70公斤。", "舅舅的电话是13900001111"),
+    ],
+)
+def test_a_value_of_something_else_is_not_taken_for_the_source(judge, said, stored):
+    assert judge(told(1, said, stored, pointer=False), "m1").cause != "distorted"
+
+
 def test_message_whose_job_failed_is_read_though_it_shares_no_word(judge):
     records = told(1, "handover is weds 10:00", "The handover is on Wednesdays at 10:00.")
     records += told(2, "rota change, we swap mondays 9am from now on")

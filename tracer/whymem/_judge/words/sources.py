@@ -15,6 +15,7 @@ from whymem._judge.words.distortion import find_distortion
 from whymem._judge.words.facts import STATED, Fact
 from whymem._judge.words.limits import Taken, lost_limit
 from whymem._judge.words.matcher import Matcher, surfaces
+from whymem._judge.words.seeming import LONG_TURN, is_work, only_seems
 from whymem._judge.words.sentences import SHORT, sentences
 from whymem._judge.words.source_text import SourceText
 from whymem._judge.words.speech import agrees
@@ -29,7 +30,6 @@ _PROMISE = re.compile(r"\b(?:will|\w+'ll|(?:i|we)(?:'ve|'m|'re| have| am| are| c
 _BEARS_OUT = 0.5
 _LITTLE = 0.25
 _MOST_SENTENCES = 60
-_LONG_TURN = 400
 _JUST_BEFORE = timedelta(minutes=10)
 
 
@@ -57,7 +57,7 @@ def _faithful(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> tuple[S
     parent = asked.candidates[0].is_memory
     lost = next(filter(None, limits), None) if asked.presumed <= 2 and (parent or all(limits)) else None
     if distortion := _distortion(matcher, memory, asked) or (lost.how if lost and lost.sure else None):
-        return Says.UNSURE if _only_seems(matcher, memory, distortion, asked) else Says.NO, distortion
+        return Says.UNSURE if only_seems(matcher, memory, distortion, asked) else Says.NO, distortion
     index, source = (taken[0].index, taken[0].sentence) if taken else (0, memory)
     distortion = _swap(matcher, memory, source, index) or _wrong_part(matcher, memory, source, index)
     distortion = distortion or (lost.how if lost else None)
@@ -83,19 +83,7 @@ def _agents_addition(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> 
     # Without a value of its own, the reply may only have put the user's wish in better words.
     granted = len(added) > 1 and bool(_GRANTED.search(memory.folded))
     enough = any(token.is_value and not is_date(token) for token in added) or granted
-    return reply if turn.speaker == "assistant" and promises and enough and not _is_work(turn) else None
-
-
-def _only_seems(matcher: Matcher, memory: Text, distortion: Distortion, asked: SourcesQuestion) -> bool:
-    """A long turn is full of names, numbers and hedges, and any of them looks like the memory's gone wrong."""
-    turn = asked.candidates[distortion.source]
-    if asked.cited or _is_work(turn) or turn.whole is not None:
-        return not asked.cited
-    if len(matcher.text(turn.text).tokens) <= SHORT / 2:
-        return False
-    # It is only a guess at the source, unless one of its sentences has most of the memory.
-    rest = [token for token in matcher.content(memory) if token.surface not in distortion.memory_words]
-    return not any(2 * sum(map(matcher.text(part).whole.has, rest)) > len(rest) for part in sentences(turn.text))
+    return reply if turn.speaker == "assistant" and promises and enough and not is_work(turn) else None
 
 
 def _in_context(matcher: Matcher, memory: Text, source: Passage) -> bool:
@@ -335,7 +323,7 @@ def _confirmed(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> Says:
         and any(text.negations or text.cues("attitudes") for text in wished if matcher.share(memory, text) >= _LITTLE)
     ):
         return Says.YES
-    if not all(map(_is_work, own)):
+    if not all(map(is_work, own)):
         return Says.NO
     # A long turn echoes the user, or is what they asked for. Only a short memory with little of theirs is in doubt.
     theirs = Bag([token for turn in others for token in matcher.text(turn.text).stated.tokens], matcher.lexicon)
@@ -343,12 +331,7 @@ def _confirmed(matcher: Matcher, memory: Text, asked: SourcesQuestion) -> Says:
     echoed = sum(weight for token, weight in weighted if theirs.has(token)) >= _LITTLE * sum(
         weight for _, weight in weighted
     )
-    return Says.YES if echoed or len(memory.source) > _LONG_TURN / 2 else Says.UNSURE
-
-
-def _is_work(turn: Passage) -> bool:
-    """Whether a turn of the agent's is a plan, a draft or an explanation, and no mere assertion."""
-    return turn.speaker == "assistant" and len(turn.whole or turn.text) > _LONG_TURN
+    return Says.YES if echoed or len(memory.source) > LONG_TURN / 2 else Says.UNSURE
 
 
 def _only_asks(matcher: Matcher, memory: Text, turn: Passage) -> bool:

@@ -88,7 +88,12 @@ def _parties_swapped(memory: Text, source: Text, matcher: Matcher) -> bool:
 
 def _is_person(text: Text, token: Token, matcher: Matcher) -> bool:
     """A name at the start of a sentence, which the same message also calls him or her."""
-    return matcher.is_name(token) and any(word in ("he", "she", "him", "her", "his") for _, word in text.small_words)
+    hedges = any(start == token.start for start, _ in text.cues("hedges"))
+    return (
+        not hedges
+        and matcher.is_name(token)
+        and any(word in ("he", "she", "him", "her", "his") for _, word in text.small_words)
+    )
 
 
 def _owns_something(text: Text, token: Token) -> bool:

@@ -60,6 +60,7 @@ class Token(Struct, gc=False, eq=False):
 # People round when they convert: 5 miles is "8 km", and a month is "four weeks".
 _CONVERSION_SLACK = {"duration": 0.09}
 _DEFAULT_SLACK = 0.02
+_LONGEST_COUNT = len("#999999999")
 
 
 def same_value(first: Token, second: Token) -> bool:
@@ -88,5 +89,8 @@ def comparable(first: Token, second: Token) -> bool:
     if "year" in (first.role, second.role):
         return all(len(token.term) == len("#2026") and token.term[1:3] in ("19", "20") for token in (first, second))
     if first.role or second.role:
-        return not (first.noun or second.noun)
+        # So long a row of digits is a telephone or an account, and measures nothing.
+        return not (first.noun or second.noun) and all(
+            token.role or len(token.term) <= _LONGEST_COUNT for token in (first, second)
+        )
     return not (first.noun and second.noun) or first.noun == second.noun
