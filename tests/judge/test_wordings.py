@@ -140,6 +140,14 @@ def test_a_value_of_something_else_is_not_taken_for_the_source(judge, said, stor
     assert judge(told(1, said, stored, pointer=False), "m1").cause != "distorted"
 
 
+def test_a_later_memory_that_is_mostly_about_other_things_is_no_sure_rival(judge):
+    later = (
+        "Ada now wants her tax reminder to list the receipts, a road map, spare keys and the mileage log, in 6 days."
+    )
+    records = told(1, "Remind me in 2 days.", "Ada wants a tax reminder in 2 days.") + told(2, "Fine.", later)
+    assert judge(records, "m1").cause == "needs_reading"
+
+
 def test_message_whose_job_failed_is_read_though_it_shares_no_word(judge):
     records = told(1, "handover is weds 10:00", "The handover is on Wednesdays at 10:00.")
     records += told(2, "rota change, we swap mondays 9am from now on")

@@ -90,6 +90,11 @@ class Comparison:
             return False
         return sum(not token.is_value for token in self.ours) > max(len(self.subject), _FEW) + _FEW
 
+    @property
+    def goes_on(self) -> bool:
+        """Whether the newer is mostly about other things. Talk often is, but a memory has one matter."""
+        return sum(not token.is_value for token in self.theirs) > len(self.subject) + 2 * _FEW
+
     @cached_property
     def slots(self) -> tuple[list[Token], list[Token]]:
         """What competes for one place: values of one kind, else opposites, else names, else the words in one gap."""

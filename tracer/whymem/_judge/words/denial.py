@@ -32,6 +32,13 @@ def forbids(text: Text, other: Text) -> bool:
     return any(token is not None and not other.is_negative_at([token], text) for token in found)
 
 
+def is_incidental(text: Text, other: Text) -> bool:
+    """Whether each denial only gives a purpose or a condition: "to avoid queues", "if it is not open"."""
+    starts = (text.negations[denial[0].clause][0][0] for denial in text.denials_against(other))
+    before = (text.folded[text.clauses[text.clause_at(start)].start : start].split() for start in starts)
+    return all("if" in words or (len(words) > 4 and words[-1] == "to") for words in before)
+
+
 def _same_subject(denied: list[Token], text: Text, other: Text, matcher: Matcher) -> bool:
     """Whether a denial and an affirmation of the same words are about the same thing."""
     cues = text.negations[denied[0].clause]

@@ -74,6 +74,8 @@ def _may_be_apart(news: News, sentence: Text, pairs: _Pairs, subject: list[Token
     pair, (ours, theirs) = Comparison(news.matcher, news.old, sentence), map(list, zip(*pairs, strict=True))
     if (not subject and pair.names_another_thing) or may_both_hold(news.old, ours, sentence, theirs):
         return True
+    if news.stored and Comparison(news.matcher, news.old, news.stored).goes_on:
+        return True
     if news.newer.speaker == "user" and turns_to_another(news.old, sentence, news.matcher):
         return True
     # The old value is said again beside its subject, and the new one stands in another clause.

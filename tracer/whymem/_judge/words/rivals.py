@@ -14,7 +14,7 @@ from whymem._judge.words.announced import read_announced
 from whymem._judge.words.change import adds_a_fact, former_values, is_past, is_target, marks_change, names_a_change
 from whymem._judge.words.compare import Comparison, counts_the_same, is_stamp, may_both_hold
 from whymem._judge.words.dates import is_date
-from whymem._judge.words.denial import denial_words, denies, forbids
+from whymem._judge.words.denial import denial_words, denies, forbids, is_incidental
 from whymem._judge.words.facts import Fact
 from whymem._judge.words.holders import read_fact, wrong_detail
 from whymem._judge.words.matcher import Matcher, surfaces
@@ -190,6 +190,7 @@ def _decide(pair: Comparison, older: Passage, newer: Passage) -> Reading | None:
     first, second = pair.slots
     if reading.says is Says.YES and (
         pair.loosely_tied
+        or (newer.is_memory and pair.goes_on)
         or may_both_hold(old, first, new, second)
         or (newer.speaker == "user" and turns_to_another(old, new, matcher))
     ):
@@ -242,7 +243,7 @@ def _by_denial(pair: Comparison) -> Reading | None:
         # One word in common may be a mere verb or the topic of a question, unless there is little else.
         telling = any(token.term not in matcher.lexicon.likings for token in shared) and not affirming.asks
         enough = telling and len(extra + subject + other) <= 1
-    if (withdrawn and pair.subject) or (plain and not narrowed and enough):
+    if (withdrawn and pair.subject) or (plain and not narrowed and enough and not is_incidental(denying, affirming)):
         return Reading(Says.YES, *words)
     if narrowed and not pair.changed:
         return _COMPATIBLE if pair.overlap >= _RELATED else None
