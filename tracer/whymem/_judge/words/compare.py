@@ -84,9 +84,7 @@ class Comparison:
     @property
     def loosely_tied(self) -> bool:
         """Whether the older says much of which the newer has nothing. Long sentences share a few words by chance."""
-        if self.subject[:_FEW] == self.matcher.content(self.older)[:_FEW] or any(
-            map(self.matcher.is_name, self.given_up)
-        ):
+        if self.subject[:_FEW] == self.matcher.content(self.older)[:_FEW] or any(map(self._is_name, self.given_up)):
             return False
         return sum(not token.is_value for token in self.ours) > max(len(self.subject), _FEW) + _FEW
 
@@ -103,7 +101,7 @@ class Comparison:
         for may_fill, rivals in (
             (attrgetter("is_value"), _rival_values),
             (lambda one: one.term in opposites, lambda one, other: opposed(one, other, self.matcher)),
-            (self.matcher.is_name, lambda _, other: self.matcher.is_name(other)),
+            (self._is_name, lambda _, other: self.matcher.is_name(other)),
         ):
             first = [one for one in filter(may_fill, ours) if any(rivals(one, other) for other in self.theirs)]
             first = [one for one in first if one not in self.opening] or first
@@ -227,6 +225,11 @@ class Comparison:
         dated = self.newer.cues("relative_times")
         others = [token for token in theirs if not is_date(token) and not any(a <= token.start < b for a, b in dated)]
         return stative and named and len(ours) == 1 and not others and names_a_change(self.newer)
+
+    def _is_name(self, ours: Token) -> bool:
+        """The newer text may show that the word which opens the older is a name."""
+        theirs = self.newer.whole.by_term.get(ours.term)
+        return self.matcher.is_name(ours) or bool(theirs and theirs.kind is Kind.NAME)
 
     def _same_gap(self, ours: list[Token], theirs: list[Token]) -> bool:
         def edges(text: Text, run: list[Token]) -> tuple[str | None, str | None]:

@@ -332,7 +332,8 @@ def _by_change(pair: Comparison) -> Reading | None:
         )
     if pair.given_up and pair.theirs and (first or len(pair.ours) <= 1):
         # "Rather than long walks" does not give up short ones.
-        in_part = len(pair.given_up) < len(former_values(new)) and not any(token.is_key for token in pair.given_up)
+        left = former_values(new)
+        in_part = not all(map(pair.older.whole.has, left)) and not any(token.is_key for token in left)
         says = Says.UNSURE if pair.names_another_thing or in_part else Says.YES
         return Reading(says, surfaces(second or pair.theirs), surfaces(pair.given_up))
     # "From 7:30 to 8" is no change of what was at 6:30.
