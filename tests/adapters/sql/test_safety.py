@@ -60,7 +60,7 @@ def test_a_mistake_in_the_sql_names_the_entry(store, sql, words):
         ("url = 'agent.db'\n[[memory]]\nsql = 'x'\nsince = 'spring'", "bad `since`"),
         ("url = 'agent.db'\n[[memory]]\nsql = 'x'\nname = 'my notes'", "bad `name` 'my notes': use only letters"),
         ("url = 'agent.db'\n[[memory]]\nsql = 'x'\ncomplete = 'no'", "bad `complete`: input should be a valid boolean"),
-        ("url = 'agent.db'\nmemory = ['x']", "it is not a table"),
+        ("url = 'agent.db'\nmemory = ['x']\n[[message]]\nsql = 'x'", "it is not a table"),
         ("url = 'agent.db'\n[[memory]]\nsql = ''", "it has no `sql`"),
         ("url = 'agent.db'\n[[memory]]\nsql = 'x", "not valid TOML"),
         ("[[memory]]\nsql = 'x'\nurl = 'agent.db'", "belongs at the top"),
