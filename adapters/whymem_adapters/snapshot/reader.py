@@ -35,7 +35,8 @@ _BLOCK_OF = "FROM block WHERE first <= ? ORDER BY first DESC LIMIT 1"
 
 
 class SnapshotAdapter(Adapter):
-    is_copy = exclusive = True
+    exclusive = True
+    is_copy = True
     """A search of a folder passes over a snapshot when it finds a live store too."""
 
     def __init__(self, path: Path) -> None:

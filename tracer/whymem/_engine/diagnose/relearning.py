@@ -5,11 +5,12 @@ from whymem._engine.diagnose.removals import is_maintenance
 from whymem._engine.diagnose.wrong_source import is_agents_own
 from whymem._engine.evidence.identity import compatible
 from whymem._engine.walk.backward import Step, judge_step, messages_complete
-from whymem._engine.walk.case import SAME_TURN, STAMP_SLACK, Case, once_per_case, once_per_memory
+from whymem._engine.walk.case import SAME_TURN, STAMP_SLACK, Case, once_per_memory
 from whymem._engine.walk.holding import is_stated
 from whymem._engine.walk.origins import find_origins
 from whymem._engine.walk.shortlist import Worded, memories_like, messages_like
 from whymem._judge.questions import Says
+from whymem._model.memo import memoized
 from whymem._model.records import Audit, Memory, Message
 from whymem._model.times import human_time, surely_before
 from whymem._model.trace import Finding
@@ -69,7 +70,7 @@ def _deleted_like(case: Case, step: Step) -> list[tuple[Memory, Audit | None]]:
     ]
 
 
-@once_per_case
+@memoized
 def _deleted(case: Case) -> set[str]:
     return {memory.id for _, memory in case.evidence.retired if not memory.superseded_by}
 
@@ -123,7 +124,9 @@ def _was_said(case: Case, memory: Memory) -> bool:
 def _echoed(case: Case, memory: Memory) -> tuple[Worded, Memory] | None:
     """If all of a memory's sources only repeat an earlier memory: the first of them, and that memory."""
     sources, echoes = [link.parent for link in find_origins(case, memory).current[:_SHORTLIST]], []
-    for source in () if any(isinstance(source, Memory) for source in sources) else sources:
+    if any(isinstance(source, Memory) for source in sources):
+        return None
+    for source in sources:
         if (earlier := _repeated_in(case, memory, source)) is None:
             return None
         echoes.append((source, earlier))

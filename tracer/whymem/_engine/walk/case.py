@@ -67,21 +67,8 @@ class Case(Struct, frozen=True, kw_only=True, eq=False):
         return not surely_before(self.moment, record.at)
 
 
-def once_per_case(walk: Callable[[Case], Result]) -> Callable[[Case], Result]:
-    """Remember a walk's result for the length of a trace."""
-
-    @wraps(walk)
-    def remembered(case: Case) -> Result:
-        if walk not in case.memo:
-            case.memo[walk] = walk(case)
-        result: Result = case.memo[walk]
-        return result
-
-    return remembered
-
-
 def once_per_memory(walk: Callable[[Case, Memory], Result]) -> Callable[[Case, Memory], Result]:
-    """The same, for each text of each memory."""
+    """Remember a walk's result for the length of a trace, for each text of each memory."""
 
     @wraps(walk)
     def remembered(case: Case, memory: Memory) -> Result:

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import compatible
-from whymem._engine.walk.case import SAME_TURN, Case, once_per_case
+from whymem._engine.walk.case import SAME_TURN, Case
 from whymem._judge.lookup import Lookup
+from whymem._model.memo import memoized
 from whymem._model.records import Answer, Hit, Memory, Recall, Scope
 from whymem._model.times import surely_before
 
@@ -88,7 +89,7 @@ def recall_for(
     )
 
 
-@once_per_case
+@memoized
 def served_by(case: Case) -> list[Served]:
     """Every hit of the case's recalls, best first."""
     case.cache.prefetch(hit.memory for recall in case.recalls for hit in recall.hits or () if hit.memory)

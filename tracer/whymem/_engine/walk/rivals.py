@@ -10,12 +10,13 @@ from msgspec import Struct
 from whymem._engine.evidence.history import State
 from whymem._engine.evidence.identity import compatible, normalize_name
 from whymem._engine.walk.backward import entities_of
-from whymem._engine.walk.case import Case, once_per_case, once_per_memory
+from whymem._engine.walk.case import Case, once_per_memory
 from whymem._engine.walk.jobs import messages_named
 from whymem._engine.walk.origins import find_origins, pointers_of
 from whymem._engine.walk.shortlist import in_time_order, listed, nearest_by_vector, passage
 from whymem._judge.lookup import is_heading
 from whymem._judge.questions import Reading, Readings, RivalsQuestion
+from whymem._model.memo import memoized
 from whymem._model.records import Memory, Message, Record, time_key
 from whymem._model.times import surely_before
 
@@ -54,14 +55,14 @@ def _has_sure_rival(case: Case, memory: Memory) -> bool:
 
 @once_per_memory
 def _read(case: Case, memory: Memory) -> list[Rival]:
-    listed = _on_subject(case, memory)
+    candidates = _on_subject(case, memory)
     found = [
         other
-        for other in listed
+        for other in candidates
         if isinstance(other, Memory) and not (are_kin(case, memory, other) or _other_entities(case, memory, other))
         if case.judge.reads_meaning or not case.lookup.are_unrelated_fields(memory.text, other.text)
     ]
-    talk = [message for message in listed if isinstance(message, Message)]
+    talk = [message for message in candidates if isinstance(message, Message)]
     return [
         rival
         for rival in ask_rivals(case, memory, [*in_time_order(found), *in_time_order(talk)])
@@ -133,7 +134,7 @@ def learned_at(case: Case, memory: Memory) -> datetime | None:
     return max(filter(None, (link.parent.at for link in find_origins(case, memory).current)), default=None)
 
 
-@once_per_case
+@memoized
 def _never_stored(case: Case) -> list[Message]:
     """The latest messages whose job failed or still waits. They may correct a memory in any words."""
     jobs = nlargest(

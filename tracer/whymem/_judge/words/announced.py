@@ -94,7 +94,7 @@ def _on_its_subject(news: News) -> Reading | None:
     if not (news.announced and (news.stored or endings(news.told))) or new.cues("hedges"):
         return None
     words = (token for text in (new, news.told) for token in matcher.content(text) if not token.is_value)
-    telling = (token for token in words if matcher.is_rare(token) or _is_in_few_memories(matcher, token))
+    telling = (token for token in words if matcher.is_rare(token) or matcher.is_in_few_memories(token))
     shared = [token for token in telling if old.whole.has(token) or token in news.subject]
     adds = any(token.is_key and not old.whole.has(token) for token in new.tokens)
     drops = not all(map(new.whole.has, matcher.content(old)))
@@ -105,9 +105,4 @@ def _is_rare_name(matcher: Matcher, text: Text, token: Token) -> bool:
     """People type names in lower case, so only the memories can show that a capital is no name."""
     opens = token.leads or (token.capital and any(other.kind is Kind.NAME for other in text.tokens[1:2]))
     named = matcher.is_name(token) or (opens and not matcher.memories.has_lowercase(token))
-    return named and _is_in_few_memories(matcher, token)
-
-
-def _is_in_few_memories(matcher: Matcher, token: Token) -> bool:
-    """In no more than the older and the newer."""
-    return len(matcher.memories.places(token.term)) <= 2
+    return named and matcher.is_in_few_memories(token)

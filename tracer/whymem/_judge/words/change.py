@@ -1,8 +1,9 @@
 """What a text says is so now, and what it says was so before."""
 
-from whymem._judge.words.text import Text, once_per_text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token
 from whymem._judge.words.wording import word_before
+from whymem._model.memo import memoized
 
 _LONGEST_RUN = 4
 _NOT_A_SUBJECT = frozenset({"is", "are", "be", "am", "get", "gets", "being", "of", "for"})
@@ -51,7 +52,7 @@ def _small_after(text: Text, token: Token) -> set[str]:
     return {word for start, word in text.small_words if token.start < start < text.clauses[token.clause].end}
 
 
-@once_per_text
+@memoized
 def marks_change(text: Text) -> bool:
     """Whether a text announces a change, if only by a "now"."""
     return bool(text.cues("changes")) or names_a_change(text)
@@ -62,7 +63,7 @@ def names_a_change(text: Text) -> bool:
     spans = text.cues("changes")
     if text.cues("replacing") or any(" " in text.folded[start:end] for start, end in spans):
         return True
-    if spans and any(token.start == start and not token.light for start, _ in spans for token in text.tokens):
+    if any(token.start == start and not token.light for start, _ in spans for token in text.tokens):
         return True
     if not text.whole.values:
         return False
@@ -95,7 +96,7 @@ def is_target(text: Text, token: Token) -> bool:
     return word_before(text, token) == "to" and not ranged
 
 
-@once_per_text
+@memoized
 def is_past(text: Text) -> bool:
     """Whether a text tells of something that happened, or of how things were."""
     return _past_verb(text) is not None or (bool(text.cues("past")) and not text.cues("changes"))

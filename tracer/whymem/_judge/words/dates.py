@@ -3,8 +3,9 @@
 from datetime import date, datetime, timedelta
 
 from whymem._judge.words.numbers import month_token
-from whymem._judge.words.text import Text, once_per_text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token, same_value
+from whymem._model.memo import memoized
 
 _NEAR_DAYS = 62
 
@@ -16,7 +17,7 @@ def exact_days(text: Text, at: datetime | None) -> list[date]:
     return [at.date() + timedelta(offset) for offset in _day_offsets(text)]
 
 
-@once_per_text
+@memoized
 def _day_offsets(text: Text) -> list[int]:
     phrases, offsets = text.lexicon.day_offsets
     return [offsets[text.folded[start:end]] for start, end in phrases.spans(text.folded, text.words)]

@@ -107,10 +107,10 @@ class Index:
 
     def nearest(self, weighted: list[tuple[Token, float]], allowed: Callable[[int], bool]) -> int | None:
         """The first of the shortlist. Where several of the tokens are rare, only texts that hold one are scored."""
-        holders = [(weight, [(1.0, self.places(token.term))]) for token, weight in weighted]
-        rare = [places for _, [(_, places)] in holders if len(places) <= _RARE]
+        rare = [places for token, _ in weighted if len(places := self.places(token.term)) <= _RARE]
         if len(rare) < 2 or len(self.texts) <= _MANY:
             return next(iter(self.shortlist(weighted, 1, allowed)), None)
+        holders = [(weight, [(1.0, self.places(token.term))]) for token, weight in weighted]
         groups = sorted(by_score(holders, set[int]().union(*rare)).items(), key=itemgetter(0), reverse=True)
         return next(filter(allowed, (place for _, tied in groups for place in self._in_order(tied))), None)
 

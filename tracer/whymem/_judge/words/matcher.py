@@ -133,6 +133,10 @@ class Matcher:
         """Whether a word points to one matter by itself."""
         return self.rarity(token.term) >= _RARE
 
+    def is_in_few_memories(self, token: Token) -> bool:
+        """In no more than the older and the newer of a pair."""
+        return len(self.memories.places(token.term)) <= 2
+
     def weight(self, token: Token) -> float:
         """How much a token says about which fact is meant."""
         if token.term in self.owners:

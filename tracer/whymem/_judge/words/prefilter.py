@@ -14,9 +14,10 @@ from whymem._judge.words.lexicon import fold
 from whymem._judge.words.matcher import Matcher
 from whymem._judge.words.phrases import Phrases
 from whymem._judge.words.sentences import sentences
-from whymem._judge.words.text import Text, once_per_text, read_text
+from whymem._judge.words.text import Text, read_text
 from whymem._judge.words.tokens import Token
 from whymem._judge.words.wording import COPULA_SIGN, COPULAS, extra_words, word_before
+from whymem._model.memo import memoized
 
 # One word may differ beside the value, and the value may have plain words of its own.
 _MOST_OTHER_WORDS = 2
@@ -104,7 +105,7 @@ def _takes_back(matcher: Matcher, old: Text, new: Text, news: Text) -> bool:
 def _may_end_a_name(matcher: Matcher, old: Text, news: Text) -> bool:
     """Whether the news has a word that points to the older text, which tells how things are."""
     shared = () if is_past(old) else (token for token in matcher.content(old) if token.term in news.whole.by_term)
-    return any(matcher.is_rare(token) or len(matcher.memories.places(token.term)) <= 2 for token in shared)
+    return any(matcher.is_rare(token) or matcher.is_in_few_memories(token) for token in shared)
 
 
 def _may_give_another_name(matcher: Matcher, old: Text, new: Text) -> bool:
@@ -173,7 +174,7 @@ def _parts(text: Text) -> list[Text]:
     return [text, *(read_text(part, text.lexicon) for part in sentences(text.source) if part != text.source)]
 
 
-@once_per_text
+@memoized
 def _signs(text: Text) -> _Signs:
     opposites = not text.lexicon.opposites.keys().isdisjoint(text.whole.by_term)
     return _Signs(
@@ -186,7 +187,7 @@ def _signs(text: Text) -> _Signs:
     )
 
 
-@once_per_text
+@memoized
 def _defined_names(text: Text) -> list[Token]:
     """The names that follow an "is", or open a sentence and so may stand before one."""
     return [
@@ -197,12 +198,12 @@ def _defined_names(text: Text) -> list[Token]:
     ]
 
 
-@once_per_text
+@memoized
 def _is_all_past(text: Text) -> bool:
     return all(map(is_past, _parts(text)))
 
 
-@once_per_text
+@memoized
 def _has_target(text: Text) -> bool:
     """Whether it goes "to" a name or a value."""
     return any(token.is_key and is_target(part, token) for part in _parts(text) for token in part.tokens)

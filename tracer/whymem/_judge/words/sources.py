@@ -202,12 +202,12 @@ def _in_doubt(matcher: Matcher, memory: Text, asked: SourcesQuestion, taken: lis
     def is_known(token: Token) -> bool:
         return any(bag.has(token) for bag in bags)
 
-    if any(token.is_value and not is_date(token) for token in memory.tokens):
-        # Dates are resolved and numbers worked out, so only a value with nothing of its kind to come from is doubted.
-        if not any(bag.values for bag in bags) and any(token.is_value and not is_date(token) for token in content):
-            return True
+    # Dates are resolved and numbers worked out, so only a value with nothing of its kind to come from is doubted.
+    if any(token.is_value and not is_date(token) for token in content) and not any(bag.values for bag in bags):
+        return True
+    if taken and any(token.kind is Kind.NUMBER and not is_date(token) for token in memory.tokens):
         on_topic = [text for text in read if len(matcher.shared_words(memory, text)) > 1]
-        if taken and _other_count(memory, taken[0], on_topic):
+        if _other_count(memory, taken[0], on_topic):
             return True
     if not taken:
         main = matcher.text(asked.candidates[0].text)
@@ -239,11 +239,10 @@ def _other_count(memory: Text, source: Text, on_topic: list[Text]) -> bool:
 
 def _may_be_flipped(matcher: Matcher, memory: Text, source: Text) -> bool:
     """A memory in the past tense tells of what was asked, and need not repeat its denial."""
-    if not (source.negations or memory.negations):
+    if not (denies(source, memory, matcher) or denies(memory, source, matcher)):
         return False
-    flipped = denies(source, memory, matcher) or denies(memory, source, matcher)
     both = memory.is_negative_at(memory.tokens) and source.is_negative_at(source.tokens)
-    return flipped and not both and len(Comparison(matcher, source, memory).theirs) <= 1 and not is_past(memory)
+    return not both and len(Comparison(matcher, source, memory).theirs) <= 1 and not is_past(memory)
 
 
 def _swap(matcher: Matcher, memory: Text, source: Text, index: int) -> Distortion | None:

@@ -1,9 +1,9 @@
 """One text, read closely: its terms and values, and what it denies, doubts or merely asks."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
-from functools import cache, cached_property, lru_cache, wraps
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from functools import cache, cached_property, lru_cache
+from typing import Any
 
 from whymem._judge.words.bag import Bag
 from whymem._judge.words.lexicon import Lexicon, fold
@@ -14,7 +14,6 @@ from whymem._judge.words.tokens import Token
 
 MOST_TEXTS_KEPT = 1 << 13
 """By caches that outlive a slice. The `Matcher` of an audit also keeps those of its own."""
-Result = TypeVar("Result")
 _NOWHERE: list[tuple[int, int]] = []
 
 
@@ -119,19 +118,6 @@ class Text:
     def _cancel(self, cues: list[tuple[int, int]]) -> bool:
         words = [self.folded[start:end] for start, end in cues]
         return words[0] == words[1] != "ni" or any(word in ("sin", "sans", "sem", "senza", "без") for word in words)
-
-
-def once_per_text(read: Callable[[Text], Result]) -> Callable[[Text], Result]:
-    """Remember a function's result for as long as its text is kept."""
-
-    @wraps(read)
-    def remembered(text: Text) -> Result:
-        if read not in text.memo:
-            text.memo[read] = read(text)
-        result: Result = text.memo[read]
-        return result
-
-    return remembered
 
 
 @cache

@@ -5,8 +5,9 @@ from bisect import bisect_left
 from itertools import filterfalse, pairwise
 
 from whymem._judge.words.matcher import Matcher
-from whymem._judge.words.text import Text, once_per_text
+from whymem._judge.words.text import Text
 from whymem._judge.words.tokens import Kind, Token
+from whymem._model.memo import memoized
 
 QUALIFYING = frozenset({"for", "in", "at", "on", "during", "when", "with", "if", "para", "pour", "fur", "bei", "voor"})
 COPULAS = frozenset({"is", "are", "es", "est", "ist", "e", "是"})
@@ -19,7 +20,7 @@ def extra_words(text: Text, other: Text, matcher: Matcher) -> list[Token]:
     return [token for token in own if token not in cues] if cues else list(own)
 
 
-@once_per_text
+@memoized
 def _cue_tokens(text: Text) -> list[Token]:
     cues = text.cues("changes") + [span for spans in text.negations.values() for span in spans]
     return [token for start, end in cues for token in text.tokens if start <= token.start < end]
@@ -79,7 +80,7 @@ def crossed(first: Text, second: Text) -> bool:
     return any((other, one) in differing for one, other in differing)
 
 
-@once_per_text
+@memoized
 def _bindings(text: Text) -> dict[str, str]:
     """For each name or value, the "from" or "to" before it, or for a value the name that it follows."""
     found = {}
@@ -122,7 +123,7 @@ def other_periods(first: Text, second: Text) -> bool:
     return all(periods) and periods[0].isdisjoint(periods[1])
 
 
-@once_per_text
+@memoized
 def name_runs(text: Text) -> list[list[Token]]:
     """Each name, with all its words: "Seoul National University"."""
     runs: list[list[Token]] = []
